@@ -1,0 +1,21 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
+pkg_check_modules(LibElf REQUIRED IMPORTED_TARGET libelf)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# The first python3 on PATH may not be the one for which the system installs modules.
+function(apevp_python_has_yaml result candidate)
+  execute_process(COMMAND ${candidate} -c "import yaml" RESULT_VARIABLE failed
+                  OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(APEVP_PYTHON python3 VALIDATOR apevp_python_has_yaml)
+if(NOT APEVP_PYTHON)
+  message(FATAL_ERROR "No python3 has the yaml module (Debian: python3-yaml).")
+endif()

@@ -1,0 +1,1 @@
+"""Generates every view of the register description."""
