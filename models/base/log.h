@@ -1,0 +1,64 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace apevp {
+
+enum class Level : std::uint8_t { kOff, kWarn, kInfo, kDebug, kTrace };
+inline constexpr std::array<std::string_view, 5> kLevelNames{"off", "warn", "info", "debug",
+                                                             "trace"};
+
+enum class Component : std::uint8_t { kBus, kDriver, kGpu, kLink, kMemory, kNi, kPhy, kRouter };
+inline constexpr std::array<std::string_view, 8> kComponentNames{
+    "bus", "driver", "gpu", "link", "memory", "ni", "phy", "router"};
+
+/// Writes lines that name the simulated time and the source. Cheap to copy.
+class Logger {
+ public:
+  using Sink = std::function<void(Level level, const std::string& line)>;
+
+  /// `source` must outlive the logger; it is usually a module's name.
+  Logger(Component component, const char* source) : component_(component), source_(source) {}
+
+  static void set_level(Component component, Level level);
+  /// Replaces standard error as the place where lines go.
+  static void set_sink(Sink sink);
+
+  bool enabled(Level level) const { return level <= levels_[static_cast<std::size_t>(component_)]; }
+
+  template <class... Args>
+  void log(Level level, fmt::format_string<Args...> format, Args&&... args) const {
+    if (enabled(level)) write(level, fmt::vformat(format, fmt::make_format_args(args...)));
+  }
+  template <class... Args>
+  void warn(fmt::format_string<Args...> format, Args&&... args) const {
+    log(Level::kWarn, format, std::forward<Args>(args)...);
+  }
+  template <class... Args>
+  void info(fmt::format_string<Args...> format, Args&&... args) const {
+    log(Level::kInfo, format, std::forward<Args>(args)...);
+  }
+  template <class... Args>
+  void debug(fmt::format_string<Args...> format, Args&&... args) const {
+    log(Level::kDebug, format, std::forward<Args>(args)...);
+  }
+  template <class... Args>
+  void trace(fmt::format_string<Args...> format, Args&&... args) const {
+    log(Level::kTrace, format, std::forward<Args>(args)...);
+  }
+
+ private:
+  void write(Level level, const std::string& text) const;
+
+  static std::array<Level, kComponentNames.size()> levels_;
+  Component component_;
+  const char* source_;
+};
+
+}  // namespace apevp

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "models/base/log.h"
+#include "models/base/register_spec.h"
+
+namespace apevp {
+
+/// Decodes accesses to one device of the generated register map, and holds the values.
+///
+/// An `index` picks one copy of a register: the block's instance, or the element of an array.
+class RegisterFile {
+ public:
+  using ReadHook = std::function<std::uint64_t(std::uint32_t index)>;
+  using WriteHook = std::function<void(std::uint32_t index, std::uint64_t value)>;
+  struct Instances {
+    BlockId block;
+    std::uint32_t count;
+  };
+
+  /// Blocks that `instances` does not name have as many copies as the description allows.
+  RegisterFile(const DeviceSpec& device, Logger log, const std::vector<Instances>& instances = {});
+
+  /// Both return false, with a warning, for an access that hardware would refuse.
+  /// A `debug` read never warns.
+  bool read(std::uint64_t offset, std::uint32_t bytes, std::uint64_t& value, bool debug = false);
+  bool write(std::uint64_t offset, std::uint32_t bytes, std::uint64_t value);
+
+  /// The device's own side: no access rules and no hooks.
+  std::uint64_t get(RegisterId id, std::uint32_t index = 0) const;
+  void set(RegisterId id, std::uint64_t value, std::uint32_t index = 0);
+
+  /// A read hook supplies the value, and must have no side effects.
+  void on_read(RegisterId id, ReadHook hook) { states_[id.index].read = std::move(hook); }
+  void on_write(RegisterId id, WriteHook hook) { states_[id.index].write = std::move(hook); }
+
+ private:
+  struct State {
+    std::uint32_t first_value = 0;
+    ReadHook read;
+    WriteHook write;
+  };
+  struct Target {
+    const char* problem = nullptr;
+    const BlockSpec* block = nullptr;
+    const RegisterSpec* spec = nullptr;  // null within the block's header
+    std::uint32_t index = 0;
+    std::uint32_t byte = 0;  // within the register or the header
+  };
+
+  Target decode(std::uint64_t offset, std::uint32_t bytes) const;
+  std::uint32_t header_word(const Target& target) const;
+  RegisterId id_of(const RegisterSpec& spec) const;
+  static std::string name_of(const Target& target, std::uint64_t offset);
+
+  const DeviceSpec& device_;
+  Logger log_;
+  std::vector<std::uint32_t> instances_;
+  std::vector<State> states_;
+  std::vector<std::uint64_t> values_;
+};
+
+}  // namespace apevp

@@ -1,0 +1,101 @@
+#include "models/base/scheduler.h"
+
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include <algorithm>
+#include <stdexcept>
+#include <systemc>
+
+namespace apevp {
+namespace {
+
+// Someone else's platform may have chosen a finer resolution than ours.
+std::uint64_t ticks_per_picosecond() {
+  static const std::uint64_t ticks = sc_core::sc_time(1, sc_core::SC_PS).value();
+  if (ticks == 0) throw std::runtime_error("apevp needs a time resolution of 1 ps or finer");
+  return ticks;
+}
+
+}  // namespace
+
+Scheduler& Scheduler::instance() {
+  static auto* const scheduler = new Scheduler;
+  return *scheduler;
+}
+
+Time Scheduler::kernel_time() { return from_kernel(sc_core::sc_time_stamp()); }
+
+Time Scheduler::from_kernel(const sc_core::sc_time& time) {
+  const std::uint64_t ticks = ticks_per_picosecond();
+  return ticks == 1 ? time.value() : time.value() / ticks;
+}
+
+sc_core::sc_time Scheduler::to_kernel(Time time) {
+  return sc_core::sc_time::from_value(time * ticks_per_picosecond());
+}
+
+Scheduler::Scheduler() : wake_(new sc_core::sc_event) {
+  sc_core::sc_spawn_options options;
+  options.spawn_method();
+  options.set_sensitivity(wake_);
+  sc_core::sc_spawn([this] { dispatch(); }, "apevp_scheduler", &options);
+}
+
+void Scheduler::at(Time time, std::function<void()> action) {
+  using Action = std::function<void()>;
+  const auto run = [](void* stored) { (*std::unique_ptr<Action>(static_cast<Action*>(stored)))(); };
+  at(time, Phase::kAction, {run, new Action(std::move(action))});
+}
+
+void Scheduler::dispatch() {
+  now_ = kernel_time();
+  dispatching_ = true;
+  for (Callback callback; wheel_.pop(now_, callback);) {
+    --pending_;
+    callback();
+  }
+  dispatching_ = false;
+  wake_kernel(now_);
+}
+
+void Scheduler::wake_kernel(Time now) {
+  // The checks of stopped timers may remain, in the past even. They go with the next real event.
+  if (idle()) return wake_->cancel();
+  wake_->notify(to_kernel(std::max(wheel_.next_time(), now) - now));
+}
+
+void Timer::start(Time deadline) {
+  const bool revives = scheduler_.idle();
+  if (!running()) ++scheduler_.pending_;
+  deadline_ = deadline;
+  if (deadline < next_check_) {
+    enqueue();
+  } else if (revives && !scheduler_.dispatching_) {
+    scheduler_.wake_kernel(scheduler_.now());
+  }
+}
+
+void Timer::stop() {
+  if (!running()) return;
+  deadline_ = kNever;
+  --scheduler_.pending_;
+  if (scheduler_.idle() && !scheduler_.dispatching_) scheduler_.wake_kernel(scheduler_.now());
+}
+
+void Timer::enqueue() {
+  next_check_ = deadline_;
+  scheduler_.enqueue(deadline_, Phase::kAction, Callback::to<&Timer::check>(this));
+}
+
+void Timer::check() {
+  ++scheduler_.pending_;  // the dispatcher counted this check off, but only the timer is counted
+  const Time now = scheduler_.now();
+  if (next_check_ <= now) next_check_ = kNever;
+  if (deadline_ <= now) {
+    stop();
+    callback_();
+  } else if (deadline_ < next_check_) {
+    enqueue();
+  }
+}
+
+}  // namespace apevp
