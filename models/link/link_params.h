@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/base/time.h"
+
+namespace apevp {
+
+enum class Encoding : std::uint8_t { k8b10b, k64b66b, kNone };
+
+struct LinkParams {
+  // PHY and cable
+  std::uint32_t lanes = 4;
+  BitsPerSecond lane_rate = 8 * kGigabit;
+  Encoding encoding = Encoding::kNone;
+  Time latency = 100 * kNanosecond;
+  Time lane_skew = 0;
+  Time max_skew = 20 * kNanosecond;
+  Time training_time = kMicrosecond;
+  double bit_error_rate = 0;
+
+  // Link controller
+  std::uint32_t channels = 2;
+  std::uint32_t buffer = 16 * kKibibyte;
+  std::uint32_t replay_buffer = 0;  ///< 0: as large as all the receive buffers
+  Time retry_timeout = 0;           ///< 0: a round trip and three of the longest frames
+  std::uint32_t retry_limit = 1024;
+  bool word_exact = false;
+
+  /// One edge per 128-bit word, after line coding.
+  Clock word_clock() const;
+  /// A word has arrived when its slowest lane has.
+  Time flight_time() const { return latency + lane_skew; }
+  std::uint32_t replay_words() const;
+  Time effective_retry_timeout() const;
+};
+
+}  // namespace apevp

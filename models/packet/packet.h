@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "models/base/time.h"
+#include "register_map.h"
+
+namespace apevp {
+
+using Word = Bits<128>;
+using regs::kWordBytes;
+using regs::PacketType;
+
+inline constexpr Word kMagicWord{{regs::kMagic, regs::kMagic}};
+inline constexpr Word kStartWord{{regs::kStart, regs::kStart}};
+
+constexpr std::uint32_t payload_words(std::uint32_t bytes) {
+  return static_cast<std::uint32_t>(divide_up(bytes, kWordBytes));
+}
+
+/// Header, extension, payload and footer.
+constexpr std::uint32_t packet_words(std::uint32_t payload_bytes, bool extended = true) {
+  return payload_words(payload_bytes) + (extended ? 3 : 2);
+}
+
+/// Payload bytes, zero-padded to whole words.
+using Payload = std::vector<Word>;
+
+inline std::uint8_t* bytes_of(Payload& payload) {
+  return reinterpret_cast<std::uint8_t*>(payload.data());
+}
+inline const std::uint8_t* bytes_of(const Payload& payload) {
+  return reinterpret_cast<const std::uint8_t*>(payload.data());
+}
+
+/// The part of a packet that never changes in flight. All hops and replays share one copy.
+struct PacketBody {
+  PacketType type = PacketType::kRaw;
+  std::uint8_t target_process = 0;
+  std::uint8_t source_process = 0;
+  std::uint32_t destination = 0;
+  std::uint32_t source = 0;
+  std::uint32_t sequence = 0;
+  std::uint32_t length = 0;
+  std::uint64_t address = 0;
+  Word extension;
+  std::shared_ptr<const Payload> payload;  // null when `length` is 0
+  /// How many words equal MAGIC, and so go twice on a link.
+  std::uint32_t magic_words = 0;
+  /// Set only on a body that was rebuilt from link words. Any other is the sender's own, so its
+  /// CRC is right by construction and is not computed until something needs the footer.
+  std::optional<std::uint32_t> received_crc;
+
+  bool extended() const { return type != PacketType::kRaw; }
+  std::uint32_t words() const { return packet_words(length, extended()); }
+  /// Call once the extension and the payload are final.
+  void count_magic_words();
+};
+
+/// One copy of a packet on one hop.
+struct Packet {
+  std::shared_ptr<const PacketBody> body;
+  std::uint16_t hops = 0;
+  std::uint8_t channel = 0;
+  bool poisoned = false;
+
+  std::uint32_t words() const { return body->words(); }
+};
+
+}  // namespace apevp

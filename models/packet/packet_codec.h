@@ -1,0 +1,24 @@
+// Packets as exact 128-bit words.
+#pragma once
+
+#include <vector>
+
+#include "models/packet/packet.h"
+
+namespace apevp {
+
+/// The CRC-32 of Ethernet and zlib. `crc` continues an earlier result.
+std::uint32_t crc32_of(const std::uint8_t* bytes, std::size_t length, std::uint32_t crc = 0);
+
+Word encode_header(const Packet& packet);
+/// Header to footer, with both CRCs.
+std::vector<Word> encode_packet(const Packet& packet, std::uint32_t link_sequence);
+
+/// How many words, header to footer, this header announces.
+std::uint32_t words_announced(const Word& header);
+/// `words` is header to footer, as many as the header announces.
+Packet decode_packet(const std::vector<Word>& words);
+bool link_crc_holds(const std::vector<Word>& words);
+bool end_to_end_crc_holds(const PacketBody& body);
+
+}  // namespace apevp
