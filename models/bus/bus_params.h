@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/base/time.h"
+
+namespace apevp {
+
+enum class BusKind : std::uint8_t { kPcie, kAxi, kAhb, kPciX };
+
+/// The rules by which an initiator must cut its transfers.
+struct DmaLimits {
+  std::uint32_t max_write = 256;
+  std::uint32_t max_read = 512;
+  /// No request crosses a multiple of this.
+  std::uint32_t boundary = 4096;
+  /// Requests awaiting a response, in each direction.
+  std::uint32_t tags = 32;
+
+  /// The length of the first request of a transfer.
+  std::uint32_t first_request(std::uint64_t address, std::uint64_t length, bool write) const;
+};
+
+struct BusParams {
+  BusKind kind = BusKind::kPcie;
+  Time latency = 200 * kNanosecond;
+  std::uint32_t tags = 32;
+  std::uint32_t max_payload = 256;
+  std::uint32_t max_read_request = 512;
+  std::uint32_t max_completion = 256;
+  // PCIe
+  std::uint32_t gen = 2;
+  std::uint32_t lanes = 8;
+  // The parallel buses
+  std::uint32_t width = 16;
+  Hertz clock = 250 * kMegahertz;
+
+  bool has_config_space() const { return kind == BusKind::kPcie || kind == BusKind::kPciX; }
+  /// The settings, held to what the protocol allows.
+  DmaLimits limits() const;
+};
+
+}  // namespace apevp

@@ -1,0 +1,116 @@
+#include "models/bus/dma_engine.h"
+
+namespace apevp {
+
+DmaEngine::DmaEngine(const char* name, Clock clock, const DmaLimits& limits)
+    : socket_(name), clock_(clock), limits_(limits) {
+  socket_.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+}
+
+void DmaEngine::set_enabled(bool enabled) {
+  enabled_ = enabled;
+  wake();
+}
+
+void DmaEngine::read(std::uint64_t address, std::uint8_t* data, std::uint32_t length, bool urgent,
+                     DmaDone done) {
+  enqueue(urgent ? kUrgentReads : kReads, {address, data, length, length, std::move(done)});
+}
+
+void DmaEngine::write(std::uint64_t address, const std::uint8_t* data, std::uint32_t length,
+                      DmaDone done) {
+  // The generic payload has no pointer to const; no target may change the data of a write.
+  enqueue(kWrites, {address, const_cast<std::uint8_t*>(data), length, length, std::move(done)});
+}
+
+bool DmaEngine::transfer_untimed(bool write, std::uint64_t address, std::uint8_t* data,
+                                 std::uint32_t length) {
+  tlm::tlm_generic_payload payload;
+  prepare(payload, write, address, data, length);
+  return socket_->transport_dbg(payload) == length;
+}
+
+void DmaEngine::enqueue(Lane lane, Transfer transfer) {
+  sc_assert(transfer.to_issue > 0);
+  lanes_[lane].push(std::make_shared<Transfer>(std::move(transfer)));
+  wake();
+}
+
+bool DmaEngine::can_issue(Lane lane) const {
+  return !lanes_[lane].empty() && (lane == kWrites ? writes_open_ : reads_open_) < limits_.tags;
+}
+
+void DmaEngine::wake() {
+  if (!enabled_ || unaccepted_ != nullptr) return;
+  if (!can_issue(kWrites) && !can_issue(kReads) && !can_issue(kUrgentReads)) return;
+  issue_.request(clock_.edge(std::max(next_issue_, scheduler_.now())));
+}
+
+void DmaEngine::issue() {
+  const Lane read_lane = can_issue(kUrgentReads) ? kUrgentReads : kReads;
+  const bool write = can_issue(kWrites) && !(last_was_write_ && can_issue(read_lane));
+  const Lane lane = write ? kWrites : read_lane;
+  if (!enabled_ || !can_issue(lane)) return;
+  last_was_write_ = write;
+  ++(write ? writes_open_ : reads_open_);
+
+  Request& request = pool_.acquire();
+  request.engine = this;
+  request.transfer = lanes_[lane].front();
+  Transfer& transfer = *request.transfer;
+  const std::uint32_t length = limits_.first_request(transfer.address, transfer.to_issue, write);
+  prepare(request, write, transfer.address, transfer.data, length);
+  transfer.address += length;
+  transfer.data += length;
+  transfer.to_issue -= length;
+  if (transfer.to_issue == 0) lanes_[lane].pop();
+
+  const Time now = scheduler_.now();
+  next_issue_ = now + clock_.period;
+  unaccepted_ = &request;
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time delay;
+  const tlm::tlm_sync_enum reply = socket_->nb_transport_fw(request, phase, delay);
+  if (reply == tlm::TLM_ACCEPTED) return;
+  const Time then = now + Scheduler::from_kernel(delay);
+  if (reply == tlm::TLM_UPDATED && phase == tlm::END_REQ) return accepted(then);
+  if (reply == tlm::TLM_UPDATED) {
+    phase = tlm::END_RESP;
+    socket_->nb_transport_fw(request, phase, delay);
+  }
+  responded(request, then);
+}
+
+tlm::tlm_sync_enum DmaEngine::nb_transport_bw(tlm::tlm_generic_payload& payload,
+                                              tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  const Time then = scheduler_.now() + Scheduler::from_kernel(delay);
+  if (phase == tlm::BEGIN_RESP) {
+    responded(static_cast<Request&>(payload), then);
+    return tlm::TLM_COMPLETED;
+  }
+  if (phase == tlm::END_REQ) accepted(then);
+  return tlm::TLM_ACCEPTED;
+}
+
+void DmaEngine::accepted(Time time) {
+  unaccepted_ = nullptr;
+  next_issue_ = std::max(next_issue_, time);
+  wake();
+}
+
+void DmaEngine::responded(Request& request, Time time) {
+  if (unaccepted_ == &request) accepted(time);  // a response implies END_REQ
+  scheduler_.at(time, Phase::kAction, Callback::to<&Request::finish>(&request));
+}
+
+void DmaEngine::finish(Request& request) {
+  const std::shared_ptr<Transfer> transfer = std::move(request.transfer);
+  transfer->ok = transfer->ok && request.is_response_ok();
+  transfer->to_finish -= request.get_data_length();
+  --(request.is_write() ? writes_open_ : reads_open_);
+  request.release();
+  wake();
+  if (transfer->to_finish == 0) transfer->done(transfer->ok);
+}
+
+}  // namespace apevp

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+
+#include "models/base/fifo.h"
+#include "models/base/scheduler.h"
+#include "models/bus/bus_params.h"
+#include "models/bus/device_socket.h"
+#include "models/bus/dma.h"
+#include "models/bus/payload_pool.h"
+
+namespace apevp {
+
+/// A base-protocol initiator. It cuts transfers into requests that the bus allows and issues one
+/// per clock cycle, reads and writes in turn, as far as the target and the tags let it.
+class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
+ public:
+  DmaEngine(const char* name, Clock clock, const DmaLimits& limits);
+
+  BusInitiatorSocket& socket() { return socket_; }
+  void set_limits(const DmaLimits& limits) { limits_ = limits; }
+  /// While disabled, transfers wait.
+  void set_enabled(bool enabled);
+
+  void read(std::uint64_t address, std::uint8_t* data, std::uint32_t length, bool urgent,
+            DmaDone done) override;
+  void write(std::uint64_t address, const std::uint8_t* data, std::uint32_t length,
+             DmaDone done) override;
+  /// By debug transport: no time, no limits.
+  bool transfer_untimed(bool write, std::uint64_t address, std::uint8_t* data,
+                        std::uint32_t length);
+
+ private:
+  enum Lane : std::uint8_t { kUrgentReads, kReads, kWrites };
+  struct Transfer {
+    std::uint64_t address;
+    std::uint8_t* data;
+    std::uint32_t to_issue;
+    std::uint32_t to_finish;
+    DmaDone done;
+    bool ok = true;
+  };
+  struct Request : tlm::tlm_generic_payload {
+    void finish() { engine->finish(*this); }
+
+    DmaEngine* engine = nullptr;
+    std::shared_ptr<Transfer> transfer;
+  };
+
+  tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                                     sc_core::sc_time& delay) override;
+  void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
+
+  void enqueue(Lane lane, Transfer transfer);
+  bool can_issue(Lane lane) const;
+  void wake();
+  void issue();
+  void accepted(Time time);
+  void responded(Request& request, Time time);
+  void finish(Request& request);
+
+  Scheduler& scheduler_ = Scheduler::instance();
+  BusInitiatorSocket socket_;
+  Clock clock_;
+  DmaLimits limits_;
+  bool enabled_ = true;
+  std::array<Fifo<std::shared_ptr<Transfer>>, 3> lanes_;
+  std::uint32_t reads_open_ = 0;
+  std::uint32_t writes_open_ = 0;
+  bool last_was_write_ = false;
+  /// The request whose END_REQ has not come; the base protocol allows only one.
+  Request* unaccepted_ = nullptr;
+  Time next_issue_ = 0;
+  PayloadPool<Request> pool_;
+  Wakeup issue_{Phase::kArbitration, Callback::to<&DmaEngine::issue>(this)};
+};
+
+}  // namespace apevp

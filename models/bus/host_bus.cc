@@ -1,0 +1,234 @@
+#include "models/bus/host_bus.h"
+
+#include <cstring>
+#include <utility>
+
+#include "models/bus/address_map.h"
+
+namespace apevp {
+
+HostBus::HostBus(const sc_core::sc_module_name& name, const BusParams& params)
+    : sc_module(name), params_(params), limits_(params.limits()), timing_(params) {
+  for (const Origin origin : {Origin::kCpu, Origin::kNic, Origin::kGpu}) {
+    socket_of(origin).bind(inlets_[static_cast<std::size_t>(origin)]);
+  }
+  for (auto* socket : {&memory, &interrupts, &nic, &nic_config, &gpu}) socket->bind(backward_);
+}
+
+tlm::tlm_target_socket<>& HostBus::socket_of(Origin origin) {
+  return origin == Origin::kCpu ? cpu : origin == Origin::kNic ? nic_dma : gpu_dma;
+}
+
+HostBus::Destination HostBus::decode(std::uint64_t address) {
+  namespace map = address_map;
+  const bool pci = params_.has_config_space();
+  // On PCI the NIC decodes its own BAR.
+  if (map::kNic.holds(address)) return {&nic, pci ? 0 : map::kNic.offset};
+  if (map::kGpuBar.holds(address) || map::kGpuRegisters.holds(address)) return {&gpu, 0};
+  if (map::kInterrupts.holds(address)) return {&interrupts, map::kInterrupts.offset};
+  if (pci && map::kNicConfig.holds(address)) return {&nic_config, map::kNicConfig.offset};
+  if (pci && map::kEcam.holds(address)) return {nullptr, 0};
+  return {&memory, 0};
+}
+
+HostBus::Wires* HostBus::outward_wires(const Transit& transit) {
+  if (transit.origin == Origin::kNic) return &from_nic_;
+  const auto* socket = transit.destination.socket;
+  return socket == &nic || socket == &nic_config ? &to_nic() : nullptr;
+}
+
+HostBus::Wires* HostBus::return_wires(const Transit& transit) {
+  if (transit.origin == Origin::kNic) return &to_nic();
+  return outward_wires(transit) != nullptr ? &from_nic_ : nullptr;
+}
+
+tlm::tlm_response_status HostBus::check(Origin origin,
+                                        const tlm::tlm_generic_payload& payload) const {
+  const std::uint32_t length = payload.get_data_length();
+  const bool too_long = length > (payload.is_write() ? limits_.max_write : limits_.max_read);
+  const bool crosses = payload.get_address() % limits_.boundary + length > limits_.boundary;
+  if (origin == Origin::kNic && (too_long || crosses)) return tlm::TLM_BURST_ERROR_RESPONSE;
+  return check_plain(payload);
+}
+
+HostBus::Launch HostBus::launch(Origin origin, tlm::tlm_generic_payload& payload, Time now) {
+  const std::uint64_t address = payload.get_address();
+  const std::uint32_t length = payload.get_data_length();
+  const bool write = payload.is_write();
+  const Destination destination = decode(address);
+  payload.set_response_status(check(origin, payload));
+  if (payload.is_response_error()) {
+    report(origin, payload, address);
+    return {now, nullptr};
+  }
+  if (destination.socket == nullptr) {
+    // An empty PCI slot reads as all ones, which is how enumeration knows it.
+    if (!write) std::memset(payload.get_data_ptr(), 0xFF, length);
+    return {now + 2 * params_.latency, nullptr};
+  }
+  log_.trace("{} {} bytes at {:#x}", write ? "write" : "read", length, address);
+
+  Transit& transit = pool_.acquire();
+  transit.bus = this;
+  transit.origin = origin;
+  transit.bus_address = address;
+  transit.destination = destination;
+  transit.blocked_caller = nullptr;
+  const bool posted = write && (origin != Origin::kNic || timing_.posts_writes());
+  std::uint8_t* data = payload.get_data_ptr();
+  if (posted) {
+    transit.posted_data.assign(data, data + length);
+    data = transit.posted_data.data();
+  } else {
+    payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
+  }
+  transit.original = posted ? nullptr : &payload;
+  prepare(transit, write, address - destination.base, data, length);
+
+  Time start = now;
+  Time arrival = now;
+  if (Wires* wires = outward_wires(transit)) {
+    const Time duration = write ? timing_.write(address, length) : timing_.read_request(address);
+    // An AXI read has an address channel of its own, but a CPU still keeps it behind its writes.
+    if (duration != 0 || origin == Origin::kCpu) start = wires->take(now, duration);
+    arrival = start + duration + params_.latency;
+  } else if (origin == Origin::kCpu && destination.socket != &memory) {
+    arrival += params_.latency;
+  }
+  scheduler_.at(arrival, Phase::kAction, Callback::to<&Transit::reach_target>(&transit));
+  return {start, posted ? nullptr : &transit};
+}
+
+void HostBus::reach_target(Transit& transit) {
+  tlm::tlm_phase phase = tlm::BEGIN_REQ;
+  sc_core::sc_time delay;
+  if ((*transit.destination.socket)->nb_transport_fw(transit, phase, delay) != tlm::TLM_COMPLETED) {
+    SC_REPORT_ERROR(name(), "a target did not complete a request at once");
+  }
+  if (transit.is_response_error()) report(transit.origin, transit, transit.bus_address);
+  if (transit.original == nullptr) return transit.release();
+  const Time access = Scheduler::from_kernel(delay);
+  const bool holds_bus = !timing_.splits_reads() && return_wires(transit) != nullptr;
+  transit.wait_states = holds_bus ? access : 0;
+  scheduler_.at(scheduler_.now() + access - transit.wait_states, Phase::kAction,
+                Callback::to<&Transit::start_back>(&transit));
+}
+
+void HostBus::start_back(Transit& transit) {
+  Time arrival = scheduler_.now();
+  if (Wires* wires = return_wires(transit)) {
+    Time duration = transit.wait_states;
+    if (transit.is_read()) {
+      duration += timing_.completions(transit.bus_address, transit.get_data_length());
+    }
+    if (duration != 0) arrival = wires->take(arrival, duration) + duration;
+    arrival += params_.latency;
+  } else if (transit.origin == Origin::kCpu && transit.destination.socket != &memory) {
+    arrival += params_.latency;
+  }
+  scheduler_.at(arrival, Phase::kAction, Callback::to<&Transit::reach_initiator>(&transit));
+}
+
+void HostBus::reach_initiator(Transit& transit) {
+  transit.original->set_response_status(transit.get_response_status());
+  transit.original->set_dmi_allowed(transit.is_dmi_allowed());
+  if (transit.blocked_caller != nullptr) {
+    transit.blocked_caller->notify();
+  } else {
+    inlets_[static_cast<std::size_t>(transit.origin)].respond(*transit.original);
+  }
+  transit.release();
+}
+
+void HostBus::report(Origin origin, const tlm::tlm_generic_payload& payload,
+                     std::uint64_t address) {
+  constexpr std::array kNames{"CPU", "NIC", "GPU"};
+  ++errors_;
+  log_.warn("the {}'s {} of {} bytes at {:#x} failed with {}",
+            kNames[static_cast<std::size_t>(origin)], payload.is_write() ? "write" : "read",
+            payload.get_data_length(), address, payload.get_response_string());
+}
+
+void HostBus::Inlet::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+  // The wires go to whoever asks first in simulated time, so the caller must catch up.
+  if (delay.value() != 0) sc_core::wait(std::exchange(delay, sc_core::SC_ZERO_TIME));
+  const Time now = bus_.scheduler_.now();
+  const Launch launch = bus_.launch(origin_, payload, now);
+  if (launch.awaited == nullptr) {
+    delay = Scheduler::to_kernel(launch.accepted - now);
+    return;
+  }
+  sc_core::sc_event finished;
+  launch.awaited->blocked_caller = &finished;
+  sc_core::wait(finished);
+}
+
+tlm::tlm_sync_enum HostBus::Inlet::nb_transport_fw(tlm::tlm_generic_payload& payload,
+                                                   tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  const Time now = bus_.scheduler_.now();
+  const Time then = now + Scheduler::from_kernel(delay);
+  if (phase == tlm::END_RESP) {
+    response_open_ = false;
+    next_response_ = then;
+    responder_.request(then);
+    return tlm::TLM_COMPLETED;
+  }
+  if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
+  // A request is accepted when its turn on the wires starts, so the next is ready as it ends.
+  const Launch launch = bus_.launch(origin_, payload, then);
+  delay = Scheduler::to_kernel(launch.accepted - now);
+  if (launch.awaited == nullptr) return tlm::TLM_COMPLETED;
+  phase = tlm::END_REQ;
+  return tlm::TLM_UPDATED;
+}
+
+void HostBus::Inlet::respond(tlm::tlm_generic_payload& payload) {
+  responses_.push(&payload);
+  send_responses();
+}
+
+void HostBus::Inlet::send_responses() {
+  const Time now = bus_.scheduler_.now();
+  while (!responses_.empty() && !response_open_) {
+    if (next_response_ > now) return responder_.request(next_response_);
+    tlm::tlm_phase phase = tlm::BEGIN_RESP;
+    sc_core::sc_time delay;
+    const auto reply = bus_.socket_of(origin_)->nb_transport_bw(*responses_.pop(), phase, delay);
+    response_open_ = reply == tlm::TLM_ACCEPTED;
+    next_response_ = now + Scheduler::from_kernel(delay);
+  }
+}
+
+bool HostBus::Inlet::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& dmi) {
+  if (bus_.decode(payload.get_address()).socket == &bus_.memory) {
+    return bus_.memory->get_direct_mem_ptr(payload, dmi);
+  }
+  dmi.set_start_address(payload.get_address());
+  dmi.set_end_address(payload.get_address());
+  return false;
+}
+
+unsigned HostBus::Inlet::transport_dbg(tlm::tlm_generic_payload& payload) {
+  const std::uint64_t address = payload.get_address();
+  const Destination destination = bus_.decode(address);
+  if (destination.socket == nullptr) return 0;
+  payload.set_address(address - destination.base);
+  const unsigned moved = (*destination.socket)->transport_dbg(payload);
+  payload.set_address(address);
+  return moved;
+}
+
+tlm::tlm_sync_enum HostBus::Backward::nb_transport_bw(tlm::tlm_generic_payload& /*payload*/,
+                                                      tlm::tlm_phase& /*phase*/,
+                                                      sc_core::sc_time& /*delay*/) {
+  SC_REPORT_ERROR(bus_.name(), "a target answered a request that it had completed");
+  return tlm::TLM_COMPLETED;
+}
+
+void HostBus::Backward::invalidate_direct_mem_ptr(sc_dt::uint64 start, sc_dt::uint64 end) {
+  for (auto* socket : {&bus_.cpu, &bus_.nic_dma, &bus_.gpu_dma}) {
+    (*socket)->invalidate_direct_mem_ptr(start, end);
+  }
+}
+
+}  // namespace apevp

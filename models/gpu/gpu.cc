@@ -1,0 +1,162 @@
+#include "models/gpu/gpu.h"
+
+#include <cstring>
+
+#include "models/base/pieces.h"
+#include "models/bus/address_map.h"
+
+namespace apevp {
+namespace {
+
+namespace reg = regs::gpu;
+using address_map::kGpuBar;
+using address_map::kGpuRegisters;
+using regs::GpuCommand;
+
+constexpr std::uint64_t kPageBytes = std::uint64_t{1} << regs::kGpuPageLog2;
+constexpr std::uint32_t kChunkBytes = 16 * kKibibyte;
+
+}  // namespace
+
+// The engine's own clock is taken as fast enough never to be the limit; the rates are.
+Gpu::Gpu(const sc_core::sc_module_name& name, const GpuParams& params, const DmaLimits& limits)
+    : sc_module(name),
+      socket("socket", [this](BusAccess& access) { return serve(access); }),
+      params_(params),
+      dma_("dma", Clock{1}, {limits.max_write, 4096, limits.boundary, kChunkBytes}) {
+  registers_.set(reg::kMemorySize, params.memory);
+  registers_.set(reg::kBarAddress, kGpuBar.offset);
+  registers_.set(reg::kBarPages, params.bar_size / kPageBytes);
+  registers_.set(reg::kFeatures,
+                 reg::kFeaturesDirect.with(params.direct) |
+                     reg::kFeaturesPeerReads.with(params.access == GpuAccess::kPeerToPeer));
+  registers_.on_write(reg::kMap, [this](std::uint32_t, std::uint64_t entry) { map_page(entry); });
+  registers_.on_write(reg::kCommand, [this](std::uint32_t, std::uint64_t command) {
+    start_copy(static_cast<GpuCommand>(std::min<std::uint64_t>(command, 0xFF)));
+  });
+}
+
+bool Gpu::serve(BusAccess& access) {
+  if (kGpuBar.holds(access.address)) {
+    if (!access_bar(access)) return false;
+    if (!access.write && !access.debug) {
+      access.delay = schedule_read(access.length) - scheduler_.now();
+    }
+    return true;
+  }
+  const std::uint64_t offset = access.address - kGpuRegisters.offset;
+  if (regs::kGpuMailbox.holds(offset)) return !access.debug && serve_peer_request(access);
+  return access_registers(registers_, offset, access);
+}
+
+bool Gpu::access_bar(const BusAccess& access) {
+  const std::uint64_t offset = access.address - kGpuBar.offset;
+  return for_each_piece(offset, access.length, kPageBytes, [&](const Piece& piece) {
+    const auto page = bar_pages_.find(piece.page);
+    if (page == bar_pages_.end()) {
+      if (!access.debug) log_.warn("access to page {} of the BAR, which is not pinned", piece.page);
+      return false;
+    }
+    const std::uint64_t address = page->second * kPageBytes + piece.offset;
+    if (access.write) {
+      memory_.write(address, access.data + piece.done, piece.length);
+    } else {
+      memory_.read(address, access.data + piece.done, piece.length);
+    }
+    return true;
+  });
+}
+
+Time Gpu::schedule_read(std::uint32_t length) {
+  read_path_free_ = std::max(read_path_free_, scheduler_.now() + params_.read_latency) +
+                    transfer_time(length, params_.read_rate);
+  return read_path_free_;
+}
+
+bool Gpu::serve_peer_request(const BusAccess& access) {
+  regs::PeerRequest request;
+  if (access.write && access.length == regs::PeerRequest::kBytes) {
+    std::memcpy(request.bytes(), access.data, access.length);
+  }
+  const std::uint64_t source = request.get(regs::peer_request::kSource);
+  const std::uint32_t length = request.get32(regs::peer_request::kLength);
+  if (length == 0 || length > regs::kPeerSlotBytes || !kGpuBar.holds(source)) {
+    log_.warn("the mailbox takes only whole, valid peer_request records");
+    return false;
+  }
+  auto data = std::make_shared<std::vector<std::uint8_t>>(length);
+  if (!access_bar({false, false, source, data->data(), length})) return false;
+  scheduler_.at(schedule_read(length), [this, data, length, request] {
+    dma_.write(request.get(regs::peer_request::kReply), data->data(), length, [data](bool) {});
+  });
+  return true;
+}
+
+void Gpu::map_page(std::uint64_t entry) {
+  const std::uint64_t slot = registers_.get(reg::kMapSlot);
+  const std::uint64_t page = reg::kMapPage.get(entry);
+  if (slot >= params_.bar_size / kPageBytes || page >= params_.memory / kPageBytes) {
+    return log_.warn("gpu.map: BAR page {} or device page {} does not exist", slot, page);
+  }
+  if (reg::kMapValid.get(entry) != 0) {
+    bar_pages_[slot] = page;
+  } else {
+    bar_pages_.erase(slot);
+  }
+}
+
+void Gpu::start_copy(GpuCommand command) {
+  if (copying_) return log_.warn("gpu.command was written while a copy runs, and is ignored");
+  copying_ = true;
+  const Copy copy{command == GpuCommand::kToDevice || command == GpuCommand::kStore,
+                  registers_.get(reg::kHostAddress), registers_.get(reg::kDeviceAddress),
+                  static_cast<std::uint32_t>(registers_.get(reg::kLength))};
+  if (command < GpuCommand::kToDevice || command > GpuCommand::kLoad ||
+      !Window{0, params_.memory}.holds(copy.device, copy.remaining)) {
+    log_.warn("gpu.command is unknown, or gpu.device_address and gpu.length are out of range");
+    return finish_copy(false);
+  }
+  log_.debug("{}: {} bytes at {:#x}", name_of(command), copy.remaining, copy.device);
+  if (command == GpuCommand::kStore || command == GpuCommand::kLoad) return copy_untimed(copy);
+  ++copies_;
+  scheduler_.at(scheduler_.now() + params_.copy_time, [this, copy] { copy_chunk(copy); });
+}
+
+void Gpu::copy_untimed(const Copy& copy) {
+  finish_copy(for_each_piece(0, copy.remaining, kChunkBytes, [&](const Piece& piece) {
+    const auto length = static_cast<std::uint32_t>(piece.length);
+    chunk_.resize(length);
+    if (!copy.to_device) memory_.read(copy.device + piece.done, chunk_.data(), length);
+    if (!dma_.transfer_untimed(!copy.to_device, copy.host + piece.done, chunk_.data(), length)) {
+      return false;
+    }
+    if (copy.to_device) memory_.write(copy.device + piece.done, chunk_.data(), length);
+    return true;
+  }));
+}
+
+void Gpu::copy_chunk(Copy copy) {
+  if (copy.remaining == 0) return finish_copy(true);
+  const std::uint32_t length = std::min(copy.remaining, kChunkBytes);
+  const Time end = scheduler_.now() + transfer_time(length, params_.copy_rate);
+  chunk_.resize(length);
+  const auto moved = [this, copy, length, end](bool ok) {
+    if (!ok) return finish_copy(false);
+    if (copy.to_device) memory_.write(copy.device, chunk_.data(), length);
+    const Copy rest{copy.to_device, copy.host + length, copy.device + length,
+                    copy.remaining - length};
+    scheduler_.at(std::max(end, scheduler_.now()), [this, rest] { copy_chunk(rest); });
+  };
+  if (copy.to_device) return dma_.read(copy.host, chunk_.data(), length, false, moved);
+  memory_.read(copy.device, chunk_.data(), length);
+  dma_.write(copy.host, chunk_.data(), length, moved);
+}
+
+void Gpu::finish_copy(bool ok) {
+  fence_value_ = static_cast<std::uint32_t>(ok ? regs::GpuFence::kDone : regs::GpuFence::kFailed);
+  dma_.write(registers_.get(reg::kFenceAddress),
+             reinterpret_cast<const std::uint8_t*>(&fence_value_), sizeof fence_value_,
+             [this](bool) { copying_ = false; });
+}
+
+}  // namespace apevp

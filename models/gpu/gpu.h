@@ -1,0 +1,61 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "models/base/counters.h"
+#include "models/base/register_file.h"
+#include "models/bus/dma_engine.h"
+#include "models/gpu/gpu_params.h"
+#include "models/memory/sparse_memory.h"
+
+namespace apevp {
+
+/// A GPU as a memory target: device memory, a BAR window onto pinned pages, the mailbox of the
+/// peer-to-peer read protocol, and a copy engine. It runs no kernels.
+class Gpu : public sc_core::sc_module {
+ public:
+  /// Takes bus addresses: the control window and the BAR window.
+  DeviceSocket socket;
+
+  /// `limits` are those of the bus on which peer-to-peer answers reach the NIC.
+  Gpu(const sc_core::sc_module_name& name, const GpuParams& params, const DmaLimits& limits);
+
+  BusInitiatorSocket& dma() { return dma_.socket(); }
+  void count(Counters& counters) const { counters.add("gpu_copies", copies_); }
+
+ private:
+  struct Copy {
+    bool to_device;
+    std::uint64_t host;
+    std::uint64_t device;
+    std::uint32_t remaining;
+  };
+
+  bool serve(BusAccess& access);
+  bool access_bar(const BusAccess& access);
+  /// Takes a turn at the path out of device memory, and returns when the data has left.
+  Time schedule_read(std::uint32_t length);
+  bool serve_peer_request(const BusAccess& access);
+  void map_page(std::uint64_t entry);
+
+  void start_copy(regs::GpuCommand command);
+  void copy_untimed(const Copy& copy);
+  void copy_chunk(Copy copy);
+  void finish_copy(bool ok);
+
+  Scheduler& scheduler_ = Scheduler::instance();
+  Logger log_{Component::kGpu, name()};
+  GpuParams params_;
+  RegisterFile registers_{regs::kGpu, log_};
+  DmaEngine dma_;
+  SparseMemory memory_;
+  std::unordered_map<std::uint64_t, std::uint64_t> bar_pages_;
+  Time read_path_free_ = 0;
+
+  bool copying_ = false;
+  std::vector<std::uint8_t> chunk_;
+  std::uint32_t fence_value_ = 0;
+  std::uint64_t copies_ = 0;
+};
+
+}  // namespace apevp

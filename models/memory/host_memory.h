@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+
+#include "models/base/log.h"
+#include "models/bus/device_socket.h"
+
+namespace apevp {
+
+/// A node's memory as the bus sees it. Only the pages that software has mapped exist, and they are
+/// views of the program's own bytes. Any other access is reported.
+class HostMemory : public sc_core::sc_module {
+ public:
+  static constexpr std::uint64_t kPageBytes = 4096;
+
+  DeviceSocket socket;
+  /// Called after each write from the bus, with the bytes that it changed.
+  std::function<void(const std::uint8_t* bytes, std::size_t length)> on_write;
+
+  HostMemory(const sc_core::sc_module_name& name, Time latency);
+
+  /// Maps at most a page, at an address that is next to no other's, so that software which assumes
+  /// contiguity fails here as it would on a real host. Empty when the addresses have run out.
+  std::optional<std::uint64_t> map_page(std::uint8_t* bytes, std::uint32_t length, bool writable);
+  std::optional<std::uint64_t> map_contiguous(std::uint8_t* bytes, std::uint64_t length);
+  void unmap(std::uint64_t address, std::uint64_t length);
+
+ private:
+  struct Page {
+    std::uint8_t* bytes;
+    std::uint32_t length;
+    bool writable;
+  };
+
+  bool serve(BusAccess& access);
+  bool grant_dmi(std::uint64_t address, tlm::tlm_dmi& dmi) const;
+
+  Logger log_{Component::kMemory, name()};
+  Time latency_;
+  std::unordered_map<std::uint64_t, Page> pages_;
+  std::uint64_t scattered_count_ = 0;
+  std::uint64_t next_contiguous_ = 0;
+};
+
+}  // namespace apevp
