@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/base/time.h"
+
+namespace apevp {
+
+struct NiParams {
+  Hertz clock = 250 * kMegahertz;
+  std::uint32_t processes = 4;
+  /// Payload bytes per packet.
+  std::uint32_t max_payload = 4096;
+  /// False: one command at a time, and one stage of it at a time.
+  bool pipelined = true;
+  /// Payload that has been asked of memory and has not yet entered the router.
+  std::uint32_t tx_buffer = 32 * kKibibyte;
+  /// Whole packets between the router and memory, per local port.
+  std::uint32_t rx_buffer = 32 * kKibibyte;
+  /// Descriptors of each ring that are fetched ahead of their use.
+  std::uint32_t descriptor_prefetch = 16;
+  /// From a descriptor's arrival to the start of its work. Commands overlap in it.
+  Time command_time = 200 * kNanosecond;
+  /// From a packet's ejection to the start of its translation. Packets overlap in it.
+  Time receive_time = 200 * kNanosecond;
+  Time message_timeout = kSecond;
+  /// Completions that a process may leave in NIC memory before arrivals are refused.
+  std::uint32_t completion_backlog = 4096;
+  /// Bytes of peer-to-peer reads that may be open at once.
+  std::uint32_t p2p_window = 32 * kKibibyte;
+
+  // Translation
+  std::uint32_t tlb_entries = 512;
+  Time tlb_latency = 124 * kNanosecond;
+  /// What a miss costs when the firmware runs natively.
+  Time miss_time = 1900 * kNanosecond;
+  std::uint32_t regions = 1024;
+  std::uint32_t pages = 512 * 1024;
+};
+
+}  // namespace apevp

@@ -1,0 +1,69 @@
+// Every setting of a cluster, as plain data.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "models/bus/bus_params.h"
+#include "models/gpu/gpu_params.h"
+#include "models/link/link_params.h"
+#include "models/ni/ni_params.h"
+#include "models/router/router_params.h"
+
+namespace apevp {
+
+enum class TopologyKind : std::uint8_t { kTorus };
+
+struct TopologyParams {
+  TopologyKind kind = TopologyKind::kTorus;
+  std::array<std::uint32_t, 3> dims{2, 2, 2};
+};
+
+enum class HostCpu : std::uint8_t { kNative };
+
+/// What software costs on a native host, whose instructions take no simulated time.
+struct HostParams {
+  HostCpu cpu = HostCpu::kNative;
+  Time memory_latency = 100 * kNanosecond;
+  /// Library and driver, per command or posted receive.
+  Time submit_time = 200 * kNanosecond;
+  /// Library, per completion taken.
+  Time completion_time = 100 * kNanosecond;
+  /// From a write to polled memory until the poller has seen it.
+  Time poll_time = 50 * kNanosecond;
+  /// From an MSI-X write until the sleeper runs.
+  Time interrupt_time = 2 * kMicrosecond;
+  /// Of a copy by the CPU.
+  BitsPerSecond copy_rate = 48 * kGigabit;
+  std::uint64_t stack = std::uint64_t{8} * kMebibyte;
+};
+
+/// What the driver is told to program into the route registers.
+struct RoutePolicy {
+  /// The dimensions, first routed first. 0 is x.
+  std::array<std::uint32_t, 3> dimension_order{0, 1, 2};
+  bool deadlock_avoidance = true;
+};
+
+enum class FaultKind : std::uint8_t { kLinkDown, kLinkUp };
+
+struct Fault {
+  Time at = 0;
+  std::uint32_t node = 0;
+  std::uint32_t port = 0;
+  FaultKind kind = FaultKind::kLinkDown;
+};
+
+struct Platform {
+  TopologyParams topology;
+  HostParams host;
+  BusParams bus;
+  GpuParams gpu;
+  NiParams nic;
+  RouterParams router;
+  RoutePolicy routes;
+  LinkParams link;
+  std::vector<Fault> faults;
+};
+
+}  // namespace apevp

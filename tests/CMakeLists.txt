@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_library(apevp_test_main OBJECT support/main.cc)
+target_link_libraries(apevp_test_main PUBLIC apevp_base GTest::gtest GTest::gmock rapidcheck)
+
+# A binary from every test under one folder. The arguments are the libraries under test.
+function(apevp_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cc)
+  add_executable(${folder}_test ${sources})
+  set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                  ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${folder}_test PRIVATE apevp_test_main ${ARGN})
+  target_compile_definitions(${folder}_test PRIVATE APEVP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                    APEVP_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  # Test code gains nothing from the optimiser, and takes three times as long to compile with it.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300 ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
+endfunction()
