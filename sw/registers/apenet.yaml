@@ -18,6 +18,7 @@ constants:
   host_page_log2: [12, Log2 of the size of a host page.]
   gpu_page_log2: [16, Log2 of the size of a GPU page.]
   peer_slot_bytes: [4096, Most bytes in one peer-to-peer read.]
+  test_alignment: [64, Each transfer of a bus test starts on a multiple of this.]
 
 enums:
   status:
@@ -85,9 +86,10 @@ enums:
       get: [2, Read the target's memory into local memory.]
       send: [3, Write local memory to the target's next posted receive buffer.]
       notify: [4, "Give the target `remote_address`, `remote_key` and `immediate` in a completion."]
-      read_test: [5, "Stream DMA reads of `length` bytes, `immediate` times, over a local window of
-        `remote_key` bytes. The completion's address is the time taken in ps, and its immediate
-        the sum of (window offset + 1) x byte over all bytes read."]
+      read_test: [5, "Stream DMA reads of `length` bytes, `immediate` times, one after another and
+        round again, over a page-aligned local window of `remote_key` bytes. The completion's
+        address is the time taken in ps, and its immediate the sum of (window offset + 1) x byte
+        over all bytes moved."]
       write_test: [6, "The same with DMA writes. The byte written at window offset i is
         1 + i mod 251."]
   event_kind:

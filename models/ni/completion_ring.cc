@@ -1,0 +1,82 @@
+#include "models/ni/completion_ring.h"
+
+namespace apevp {
+
+using regs::Completion;
+
+CompletionRing::CompletionRing(NiContext& context, RingOwner& owner, Msix& msix,
+                               std::uint32_t vector, std::function<void(const Completion&)> written)
+    : context_(context),
+      owner_(owner),
+      msix_(msix),
+      vector_(vector),
+      on_written_(std::move(written)) {}
+
+void CompletionRing::reset(RingPlace place) {
+  place_ = place;
+  ++resets_;
+  issued_ = written_ = taken_ = 0;
+  context_.memory.remove(backlog_.size() * Completion::kBytes);
+  backlog_.clear();
+  armed_ = false;
+  coalescing_.stop();
+}
+
+void CompletionRing::set_coalescing(std::uint32_t count, Time time) {
+  coalesce_count_ = count;
+  coalesce_time_ = time;
+  consider_interrupt();
+}
+
+void CompletionRing::post(const Completion& completion) {
+  backlog_.push(completion);
+  context_.memory.add(Completion::kBytes);
+  write_backlog();
+}
+
+void CompletionRing::doorbell(std::uint32_t count, bool arm) {
+  if (count - taken_ > issued_ - taken_) {
+    return owner_.ring_faulted(
+        fmt::format("doorbell.{} went from {} to {}, but {} completions have been written",
+                    arm ? "arm" : "completions", taken_, count, issued_));
+  }
+  taken_ = count;
+  armed_ = armed_ || arm;
+  write_backlog();
+  consider_interrupt();
+}
+
+void CompletionRing::write_backlog() {
+  while (!backlog_.empty() && issued_ - taken_ < place_.entries) {
+    const auto entry = std::make_shared<Completion>(backlog_.pop());
+    context_.memory.remove(Completion::kBytes);
+    entry->set(regs::completion::kPhase, issued_ / place_.entries % 2 == 0);
+    const std::uint64_t slot = issued_++ % place_.entries;
+    ++writes_open_;
+    context_.dma.write(place_.address + slot * Completion::kBytes, entry->bytes(),
+                       Completion::kBytes, [this, entry, resets = resets_](bool ok) {
+                         --writes_open_;
+                         if (resets != resets_) return;
+                         if (!ok) return owner_.ring_faulted("DMA to the completion ring failed");
+                         ++written_;
+                         consider_interrupt();
+                         on_written_(*entry);
+                       });
+  }
+}
+
+void CompletionRing::consider_interrupt() {
+  // Software can take an entry before the response to its write has come back.
+  const auto waiting = static_cast<std::int32_t>(written_ - taken_);
+  if (!armed_ || waiting <= 0) return coalescing_.stop();
+  if (static_cast<std::uint32_t>(waiting) >= coalesce_count_) return interrupt();
+  if (!coalescing_.running()) coalescing_.start(context_.edge_after(coalesce_time_));
+}
+
+void CompletionRing::interrupt() {
+  armed_ = false;
+  coalescing_.stop();
+  msix_.raise(vector_);
+}
+
+}  // namespace apevp

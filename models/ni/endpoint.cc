@@ -1,0 +1,100 @@
+#include "models/ni/endpoint.h"
+
+#include "models/packet/packet_codec.h"
+
+namespace apevp {
+namespace {
+
+constexpr auto kSequenceMask = static_cast<std::uint32_t>(regs::footer::kSequence.max());
+
+std::uint64_t bytes_in(const Packet& packet) { return std::uint64_t{packet.words()} * kWordBytes; }
+
+}  // namespace
+
+Endpoint::Endpoint(Switch& fabric, const RouterParams& params, std::uint32_t receive_buffer,
+                   Logger log, Gauge& memory, LocalPort::Injected injected, Delivered delivered)
+    : log_(log), memory_(memory), delivered_(std::move(delivered)) {
+  for (std::uint32_t index = 0; index < params.local_ports; ++index) {
+    ports_.push_back(
+        std::make_unique<LocalPort>(fmt::format("local{}", index).c_str(), params, receive_buffer,
+                                    injected, [this, index](Packet packet) {
+                                      ejected({std::move(packet), ports_[index].get()});
+                                    }));
+    ports_.back()->socket().bind(fabric.local_port(index));
+  }
+}
+
+void Endpoint::open() {
+  for (const auto& port : ports_) port->open();
+}
+
+void Endpoint::send(std::shared_ptr<PacketBody> body) {
+  Pair& pair = pairs_[body->destination];
+  body->source = address_;
+  body->sequence = pair.next_to_send;
+  pair.next_to_send = (pair.next_to_send + 1) & kSequenceMask;
+  ++sent_;
+  // One port per destination keeps each pair in order.
+  LocalPort& port = *ports_[body->destination % ports_.size()];
+  port.inject(std::move(body));
+}
+
+void Endpoint::free(const Arrival& arrival) {
+  if (arrival.port != nullptr) arrival.port->free(arrival.packet.words());
+}
+
+void Endpoint::count(Counters& counters) const {
+  counters.add("packets_sent", sent_);
+  counters.add("packets_delivered", delivered_count_);
+  counters.add("packets_discarded", discarded_);
+}
+
+bool Endpoint::intact(const Packet& packet) {
+  if (packet.poisoned) return false;
+  const PacketBody& body = *packet.body;
+  if (!end_to_end_crc_holds(body)) {
+    log_.warn("a packet from address {:#x} fails its end-to-end CRC", body.source);
+    return false;
+  }
+  if (body.destination != address_) {
+    log_.warn("a packet from address {:#x} is for {:#x}, but core.identity is {:#x}", body.source,
+              body.destination, address_);
+    return false;
+  }
+  return true;
+}
+
+void Endpoint::ejected(Arrival arrival) {
+  if (!intact(arrival.packet)) {
+    ++discarded_;
+    return free(arrival);
+  }
+  const std::uint32_t source = arrival.packet.body->source;
+  const std::uint32_t sequence = arrival.packet.body->sequence;
+  Pair& pair = pairs_[source];
+  if (const std::uint32_t lead = (sequence - pair.next_expected) & kSequenceMask; lead != 0) {
+    // An early packet must leave the port, or it could block the one that it waits for.
+    if (lead <= kSequenceMask / 2 &&
+        early_.try_emplace({source, sequence}, arrival.packet).second) {
+      memory_.add(bytes_in(arrival.packet));
+    } else {
+      ++discarded_;
+    }
+    return free(arrival);
+  }
+  deliver(pair, std::move(arrival));
+  while (!early_.empty()) {
+    auto next = early_.extract({source, pair.next_expected});
+    if (next.empty()) break;
+    memory_.remove(bytes_in(next.mapped()));
+    deliver(pair, {std::move(next.mapped()), nullptr});
+  }
+}
+
+void Endpoint::deliver(Pair& pair, Arrival arrival) {
+  pair.next_expected = (pair.next_expected + 1) & kSequenceMask;
+  ++delivered_count_;
+  delivered_(std::move(arrival));
+}
+
+}  // namespace apevp

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "models/base/log.h"
+#include "models/router/local_port.h"
+#include "models/router/switch.h"
+
+namespace apevp {
+
+/// A node's end of the network. It numbers the packets of each pair of nodes, drops duplicates and
+/// damaged copies, and delivers the rest in the order in which they were sent.
+class Endpoint {
+ public:
+  /// A delivered packet. It holds its receive buffer space until `free`.
+  struct Arrival {
+    Packet packet;
+    /// Null for a packet that came early and has waited in NIC memory.
+    LocalPort* port;
+  };
+  using Delivered = std::function<void(Arrival arrival)>;
+
+  /// Construct it during elaboration, inside the module that is to own its sockets.
+  Endpoint(Switch& fabric, const RouterParams& params, std::uint32_t receive_buffer, Logger log,
+           Gauge& memory, LocalPort::Injected injected, Delivered delivered);
+
+  /// Call once the simulation has started.
+  void open();
+  void set_address(std::uint32_t address) { address_ = address; }
+  /// Fills in the source and the sequence number.
+  void send(std::shared_ptr<PacketBody> body);
+  static void free(const Arrival& arrival);
+
+  std::uint64_t packets_sent() const { return sent_; }
+  std::uint64_t packets_delivered() const { return delivered_count_; }
+  void count(Counters& counters) const;
+
+ private:
+  struct Pair {
+    std::uint32_t next_to_send = 0;
+    std::uint32_t next_expected = 0;
+  };
+
+  void ejected(Arrival arrival);
+  bool intact(const Packet& packet);
+  void deliver(Pair& pair, Arrival arrival);
+
+  Logger log_;
+  Gauge& memory_;
+  Delivered delivered_;
+  std::vector<std::unique_ptr<LocalPort>> ports_;
+  std::uint32_t address_ = 0;
+  std::unordered_map<std::uint32_t, Pair> pairs_;
+  /// By source and sequence number.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Packet> early_;
+  std::uint64_t sent_ = 0;
+  std::uint64_t delivered_count_ = 0;
+  std::uint64_t discarded_ = 0;
+};
+
+}  // namespace apevp

@@ -1,0 +1,205 @@
+#include "models/ni/network_interface.h"
+
+namespace apevp {
+
+namespace core = regs::core;
+namespace queue = regs::queue;
+
+NetworkInterface::NetworkInterface(const NiParams& params, const RouterParams& router, Logger log,
+                                   Dma& dma, Switch& fabric, RegisterFile& registers,
+                                   std::unique_ptr<FirmwareCore> firmware)
+    : context_{params, log, dma},
+      registers_(registers),
+      endpoint_(
+          fabric, router, params.rx_buffer, log, context_.memory,
+          [this](const PacketBody& body) { transmitter_.injected(body); },
+          [this](Endpoint::Arrival arrival) { deliver(std::move(arrival)); }),
+      translator_(context_, std::move(firmware)),
+      receiver_(context_, engines_, [this](std::uint32_t index) { return open_process(index); }),
+      processes_(params.processes) {
+  attach_core();
+  attach_translation();
+  attach_counters();
+  attach_queues();
+  attach_doorbells();
+}
+
+std::optional<bool> NetworkInterface::access_window(std::uint64_t offset, const BusAccess& access) {
+  if (translator_.in_tables(offset, access.length)) {
+    if (access.write) {
+      translator_.tables().write(offset, access.data, access.length);
+    } else {
+      translator_.tables().read(offset, access.data, access.length);
+    }
+    return true;
+  }
+  if (regs::kNicPeerReply.holds(offset)) {
+    return access.write && !access.debug &&
+           memory_.take_peer_reply(offset - regs::kNicPeerReply.offset, access.data, access.length);
+  }
+  if (!regs::kNicMsixTable.holds(offset) && !regs::kNicMsixPending.holds(offset)) {
+    return std::nullopt;
+  }
+  std::uint64_t value = 0;
+  const bool served = access.write
+                          ? !access.debug && msix_.write(offset, access.length, access.value())
+                          : msix_.read(offset, access.length, value);
+  if (served && !access.write) access.set_value(value);
+  if (!served && !access.debug) {
+    context_.log.warn("a {}-byte access at offset {:#x} fits no MSI-X entry", access.length,
+                      offset);
+  }
+  return served;
+}
+
+void NetworkInterface::count(Counters& counters) const {
+  endpoint_.count(counters);
+  counters.add("tlb_hits", translator_.hits());
+  counters.add("tlb_misses", translator_.misses());
+  counters.add("interrupts", msix_.sent());
+  counters.peak("nic_memory_peak_bytes", context_.memory.peak());
+}
+
+void NetworkInterface::attach_core() {
+  registers_.set(core::kMaxPayload, context_.params.max_payload);
+  registers_.on_write(core::kReset, [this](std::uint32_t, std::uint64_t value) {
+    if (core::kResetGo.get(value) != 0) reset();
+  });
+  registers_.on_write(core::kIdentity, [this](std::uint32_t, std::uint64_t value) {
+    endpoint_.set_address(core::kIdentityAddress.get(value));
+  });
+  registers_.on_write(core::kPeerMailbox, [this](std::uint32_t, std::uint64_t address) {
+    memory_.set_peer_mailbox(address);
+  });
+  registers_.on_write(core::kPeerReply, [this](std::uint32_t, std::uint64_t address) {
+    memory_.set_peer_reply(address);
+  });
+}
+
+void NetworkInterface::attach_translation() {
+  namespace reg = regs::translation;
+  registers_.set(reg::kRegionSlots, context_.params.regions);
+  registers_.set(reg::kPageSlots, context_.params.pages);
+  registers_.set(reg::kTlbEntries, context_.params.tlb_entries);
+  registers_.on_write(reg::kRegionsUsed, [this](std::uint32_t, std::uint64_t count) {
+    translator_.set_regions_used(static_cast<std::uint32_t>(count));
+  });
+  registers_.on_write(reg::kInvalidate, [this](std::uint32_t, std::uint64_t index) {
+    translator_.invalidate(static_cast<std::uint32_t>(index));
+  });
+  registers_.on_read(reg::kStatus, [this](std::uint32_t) {
+    return reg::kStatusDraining.with(translator_.draining());
+  });
+}
+
+void NetworkInterface::attach_counters() {
+  namespace reg = regs::counters;
+  registers_.on_read(reg::kPacketsSent, [this](std::uint32_t) { return endpoint_.packets_sent(); });
+  registers_.on_read(reg::kPacketsDelivered,
+                     [this](std::uint32_t) { return endpoint_.packets_delivered(); });
+  registers_.on_read(reg::kTlbHits, [this](std::uint32_t) { return translator_.hits(); });
+  registers_.on_read(reg::kTlbMisses, [this](std::uint32_t) { return translator_.misses(); });
+  registers_.on_read(reg::kInterrupts, [this](std::uint32_t) { return msix_.sent(); });
+  registers_.on_read(reg::kMemoryPeak, [this](std::uint32_t) { return context_.memory.peak(); });
+  registers_.on_read(regs::profile::kSum,
+                     [this](std::uint32_t point) { return context_.stamp_sums.at(point); });
+  registers_.on_write(regs::profile::kClear,
+                      [this](std::uint32_t, std::uint64_t) { context_.stamp_sums = {}; });
+}
+
+void NetworkInterface::attach_queues() {
+  registers_.on_write(queue::kControl, [this](std::uint32_t index, std::uint64_t value) {
+    control_queue(index, queue::kControlEnable.get(value) != 0);
+  });
+  registers_.on_write(queue::kCoalesce,
+                      [this](std::uint32_t index, std::uint64_t) { apply_coalescing(index); });
+  registers_.on_read(queue::kStatus, [this](std::uint32_t index) -> std::uint64_t {
+    Process* process = processes_[index].get();
+    if (process == nullptr) return 0;
+    return queue::kStatusBusy.with(process->busy()) |
+           queue::kStatusArmed.with(process->completions().armed()) |
+           queue::kStatusFaulted.with(process->faulted());
+  });
+}
+
+void NetworkInterface::attach_doorbells() {
+  const auto attach = [this](RegisterId doorbell, void (*ring)(Process&, std::uint32_t)) {
+    registers_.on_write(doorbell, [this, ring](std::uint32_t index, std::uint64_t count) {
+      if (Process* process = rung_process(index)) ring(*process, static_cast<std::uint32_t>(count));
+    });
+  };
+  attach(regs::doorbell::kCommands,
+         [](Process& process, std::uint32_t count) { process.commands().doorbell(count); });
+  attach(regs::doorbell::kReceives,
+         [](Process& process, std::uint32_t count) { process.receives().doorbell(count); });
+  attach(regs::doorbell::kCompletions, [](Process& process, std::uint32_t count) {
+    process.completions().doorbell(count, false);
+  });
+  attach(regs::doorbell::kArm, [](Process& process, std::uint32_t count) {
+    process.completions().doorbell(count, true);
+  });
+}
+
+void NetworkInterface::reset() {
+  registers_.set(core::kControl, 0);
+  registers_.set(regs::translation::kRegionsUsed, 0);
+  for (std::uint32_t index = 0; index < processes_.size(); ++index) {
+    registers_.set(queue::kControl, 0, index);
+    control_queue(index, false);
+  }
+  translator_.reset();
+  memory_.reset();
+}
+
+void NetworkInterface::control_queue(std::uint32_t index, bool enable) {
+  std::unique_ptr<Process>& process = processes_[index];
+  if (process && process->is_open() && !enable) process->close();
+  if (!enable || (process && process->is_open())) return;
+  if (!process) {
+    process = std::make_unique<Process>(context_, engines_, index,
+                                        Callback::to<&Receiver::wake>(&receiver_));
+  }
+  const auto place = [&](RegisterId address, Field size) {
+    return RingPlace{registers_.get(address, index),
+                     1U << size.get(registers_.get(queue::kSizes, index))};
+  };
+  process->open({place(queue::kCommandRing, queue::kSizesCommands),
+                 place(queue::kReceiveRing, queue::kSizesReceives),
+                 place(queue::kCompletionRing, queue::kSizesCompletions)});
+  apply_coalescing(index);
+}
+
+void NetworkInterface::apply_coalescing(std::uint32_t index) {
+  if (!processes_[index]) return;
+  const std::uint64_t value = registers_.get(queue::kCoalesce, index);
+  processes_[index]->completions().set_coalescing(queue::kCoalesceCount.get(value),
+                                                  queue::kCoalesceTime.get(value) * kNanosecond);
+}
+
+bool NetworkInterface::enabled() const {
+  return core::kControlEnable.get(registers_.get(core::kControl)) != 0;
+}
+
+Process* NetworkInterface::open_process(std::uint32_t index) const {
+  const bool open = index < processes_.size() && processes_[index] && processes_[index]->is_open();
+  return open ? processes_[index].get() : nullptr;
+}
+
+Process* NetworkInterface::rung_process(std::uint32_t index) const {
+  Process* process = enabled() ? open_process(index) : nullptr;
+  if (process == nullptr) {
+    context_.log.warn(
+        "a write to doorbell[{}] is ignored: {}", index,
+        enabled() ? "its queue is not enabled, or has faulted" : "core.control.enable is clear");
+  }
+  return process;
+}
+
+void NetworkInterface::deliver(Endpoint::Arrival arrival) {
+  if (enabled()) return receiver_.arrive(std::move(arrival));
+  context_.log.warn("a packet from address {:#x} is dropped: core.control.enable is clear",
+                    arrival.packet.body->source);
+  Endpoint::free(arrival);
+}
+
+}  // namespace apevp

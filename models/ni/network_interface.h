@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/bus/device_socket.h"
+#include "models/ni/receiver.h"
+
+namespace apevp {
+
+/// APEni: the engines between the host bus and the router's local ports, and their registers.
+class NetworkInterface {
+ public:
+  /// Construct it during elaboration. It serves its own blocks of `registers`.
+  NetworkInterface(const NiParams& params, const RouterParams& router, Logger log, Dma& dma,
+                   Switch& fabric, RegisterFile& registers, std::unique_ptr<FirmwareCore> firmware);
+
+  void start() { endpoint_.open(); }
+  Msix& msix() { return msix_; }
+  /// Serves an access to the windows of the BAR. Empty if the offset is in none of them.
+  std::optional<bool> access_window(std::uint64_t offset, const BusAccess& access);
+  void count(Counters& counters) const;
+
+ private:
+  void attach_core();
+  void attach_translation();
+  void attach_counters();
+  void attach_queues();
+  void attach_doorbells();
+  void reset();
+  void control_queue(std::uint32_t index, bool enable);
+  void apply_coalescing(std::uint32_t index);
+  Process* open_process(std::uint32_t index) const;
+  Process* rung_process(std::uint32_t index) const;
+  bool enabled() const;
+  void deliver(Endpoint::Arrival arrival);
+
+  NiContext context_;
+  RegisterFile& registers_;
+  Endpoint endpoint_;
+  Translator translator_;
+  MemoryPort memory_{context_};
+  Msix msix_{context_, context_.params.processes + 1};
+  Transmitter transmitter_{context_, translator_, memory_, endpoint_};
+  NiEngines engines_{translator_, memory_, transmitter_, msix_};
+  Receiver receiver_;
+  /// Made when first enabled.
+  std::vector<std::unique_ptr<Process>> processes_;
+};
+
+}  // namespace apevp

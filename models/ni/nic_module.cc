@@ -1,0 +1,118 @@
+#include "models/ni/nic_module.h"
+
+namespace apevp {
+
+NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& params,
+                     const BlockFactories& factories, std::unique_ptr<FirmwareCore> firmware)
+    : sc_module(name),
+      registers("registers", [this](BusAccess& access) { return serve_registers(access); }),
+      config("config", [this](BusAccess& access) { return serve_config(access); }),
+      register_file_(regs::kNic, log_,
+                     {{regs::queue::kBlock, params.ni.processes},
+                      {regs::doorbell::kBlock, params.ni.processes}}),
+      dma_("dma", Clock::of(params.ni.clock), params.bus.limits()),
+      fabric_("switch", params.fabric, factories),
+      interface_(params.ni, params.fabric.router, log_, dma_, fabric_, register_file_,
+                 std::move(firmware)),
+      link_vector_(params.ni.processes) {
+  attach_router();
+  attach_links();
+  if (!params.bus.has_config_space()) return;
+  pci_.emplace(
+      PciConfig::Identity{regs::kPciVendor, regs::kPciDevice, regs::kNic.size, link_vector_ + 1,
+                          regs::kNicMsixTable.offset, regs::kNicMsixPending.offset},
+      params.bus);
+  apply_config();
+}
+
+void NicModule::count(Counters& counters) const {
+  interface_.count(counters);
+  fabric_.count(counters);
+}
+
+bool NicModule::serve_registers(const BusAccess& access) {
+  const Window bar = pci_ ? pci_->bar() : Window{0, regs::kNic.size};
+  if (!bar.holds(access.address, access.length)) {
+    if (!access.debug) {
+      log_.warn("address {:#x} is not in BAR 0, or memory decoding is off", access.address);
+    }
+    return false;
+  }
+  const std::uint64_t offset = access.address - bar.offset;
+  if (const std::optional<bool> served = interface_.access_window(offset, access)) return *served;
+  return access_registers(register_file_, offset, access);
+}
+
+bool NicModule::serve_config(const BusAccess& access) {
+  if (!pci_) return false;
+  if (access.write) {
+    const auto value = static_cast<std::uint32_t>(access.value());
+    if (access.debug || !pci_->write(access.address, access.length, value)) return false;
+    apply_config();
+    return true;
+  }
+  std::uint32_t value = 0;
+  if (!pci_->read(access.address, access.length, value)) return false;
+  access.set_value(value);
+  return true;
+}
+
+void NicModule::apply_config() {
+  dma_.set_limits(pci_->dma_limits());
+  dma_.set_enabled(pci_->bus_master());
+  interface_.msix().configure(pci_->msix_enabled(), pci_->msix_masked());
+}
+
+void NicModule::attach_router() {
+  namespace reg = regs::router;
+  const auto program = [this](std::uint32_t, std::uint64_t) {
+    RouteRegisters routes;
+    routes.control = static_cast<std::uint32_t>(register_file_.get(reg::kControl));
+    for (std::uint32_t index = 0; index < routes.ring.size(); ++index) {
+      routes.ring[index] = static_cast<std::uint32_t>(register_file_.get(reg::kRing, index));
+      routes.decode[index] = static_cast<std::uint32_t>(register_file_.get(reg::kDecode, index));
+    }
+    fabric_.router().program(routes);
+  };
+  for (const RegisterId id : {reg::kControl, reg::kRing, reg::kDecode}) {
+    register_file_.on_write(id, program);
+  }
+}
+
+void NicModule::attach_links() {
+  namespace reg = regs::link;
+  register_file_.on_write(reg::kControl, [this](std::uint32_t port, std::uint64_t value) {
+    LinkBlock* link = fabric_.link(port);
+    if (link == nullptr) return;
+    link->set_enabled(reg::kControlEnable.get(value) != 0);
+    link->set_node_status(static_cast<std::uint8_t>(reg::kControlNodeStatus.get(value)));
+  });
+  register_file_.on_read(reg::kStatus, [this](std::uint32_t port) {
+    const LinkBlock* link = fabric_.link(port);
+    if (link == nullptr) return reg::kStatusState.with(LinkState::kAbsent);
+    return reg::kStatusState.with(link->state()) | reg::kStatusPeerStatus.with(link->peer_status());
+  });
+  const auto expose = [this](RegisterId id, std::uint64_t LinkStats::*counter) {
+    register_file_.on_read(id, [this, counter](std::uint32_t port) -> std::uint64_t {
+      const LinkBlock* link = fabric_.link(port);
+      return link != nullptr ? link->stats().*counter : 0;
+    });
+  };
+  expose(reg::kPacketsSent, &LinkStats::packets_sent);
+  expose(reg::kPacketsReceived, &LinkStats::packets_received);
+  expose(reg::kRetries, &LinkStats::retries);
+  expose(reg::kFaults, &LinkStats::faults);
+  expose(reg::kHeadersCorrected, &LinkStats::headers_corrected);
+  expose(reg::kStuffedWords, &LinkStats::stuffed_words);
+
+  for (std::uint32_t port = 0; port < fabric_.link_ports(); ++port) {
+    if (fabric_.link(port) == nullptr) continue;
+    fabric_.link(port)->on_change = [this, port] {
+      const RegisterId events = regs::core::kLinkEvents;
+      register_file_.set(events, register_file_.get(events) | 1U << port);
+      interface_.msix().raise(link_vector_);
+    };
+  }
+}
+
+}  // namespace apevp

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "models/bus/dma_engine.h"
+#include "models/bus/pci_config.h"
+#include "models/ni/network_interface.h"
+
+namespace apevp {
+
+struct NicParams {
+  NiParams ni;
+  SwitchParams fabric;
+  BusParams bus;
+};
+
+/// The whole card: bus interface, network interface, router and links.
+class NicModule : public sc_core::sc_module {
+ public:
+  /// On PCI it takes bus addresses and decodes its own BAR; elsewhere it takes offsets.
+  DeviceSocket registers;
+  /// Takes offsets in the function's configuration space.
+  DeviceSocket config;
+
+  NicModule(const sc_core::sc_module_name& name, const NicParams& params,
+            const BlockFactories& factories, std::unique_ptr<FirmwareCore> firmware);
+
+  BusInitiatorSocket& dma() { return dma_.socket(); }
+  Switch& fabric() { return fabric_; }
+  void count(Counters& counters) const;
+
+ private:
+  void start_of_simulation() override { interface_.start(); }
+  bool serve_registers(const BusAccess& access);
+  bool serve_config(const BusAccess& access);
+  void apply_config();
+  void attach_router();
+  void attach_links();
+
+  Logger log_{Component::kNi, name()};
+  RegisterFile register_file_;
+  std::optional<PciConfig> pci_;
+  DmaEngine dma_;
+  Switch fabric_;
+  NetworkInterface interface_;
+  std::uint32_t link_vector_;
+};
+
+}  // namespace apevp

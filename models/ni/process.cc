@@ -1,0 +1,241 @@
+#include "models/ni/process.h"
+
+namespace apevp {
+namespace {
+
+namespace command = regs::command;
+namespace completion = regs::completion;
+namespace extension = regs::extension;
+using regs::Opcode;
+
+constexpr std::size_t kMostOperations = std::size_t{1} << regs::kMaxRingLog2;
+
+PacketBody first_packet_of(const regs::Command& entry, PacketType type) {
+  PacketBody body;
+  body.type = type;
+  body.destination = entry.get32(command::kDestination);
+  body.target_process = entry.get<std::uint8_t>(command::kTargetProcess);
+  body.address = type == PacketType::kSend ? 0 : entry.get(command::kRemoteAddress);
+  body.extension.set(extension::kKey, entry.get(command::kRemoteKey))
+      .set(extension::kMessageLength, entry.get(command::kLength));
+  if (type == PacketType::kGet) {
+    body.extension.set(regs::get_extension::kReturnAddress, entry.get(command::kLocalAddress));
+  } else {
+    body.extension.set(extension::kImmediate, entry.get(command::kImmediate))
+        .set(extension::kNotify, entry.get(command::kNotify))
+        .set(extension::kProfile, entry.get(command::kProfile));
+  }
+  return body;
+}
+
+regs::Completion completion_of(const regs::Command& entry) {
+  return regs::Completion{}
+      .set(completion::kKind, regs::EventKind::kDone)
+      .set(completion::kAddress, entry.get(command::kLocalAddress))
+      .set(completion::kKey, entry.get(command::kLocalKey))
+      .set(completion::kLength, entry.get(command::kLength))
+      .set(completion::kImmediate, entry.get(command::kImmediate))
+      .set(completion::kPeer, entry.get(command::kDestination))
+      .set(completion::kPeerProcess, entry.get(command::kTargetProcess));
+}
+
+std::optional<PacketType> packet_type_of(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::kPut:
+      return PacketType::kPut;
+    case Opcode::kGet:
+      return PacketType::kGet;
+    case Opcode::kSend:
+      return PacketType::kSend;
+    case Opcode::kNotify:
+      return PacketType::kNotify;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Process::Process(NiContext& context, const NiEngines& engines, std::uint32_t index,
+                 Callback receives_changed)
+    : context_(context),
+      engines_(engines),
+      index_(index),
+      receives_changed_(receives_changed),
+      commands_(context, *this, "commands",
+                context.params.pipelined ? context.params.descriptor_prefetch : 1,
+                Callback::to<&Process::take_commands>(this)),
+      receives_(context, *this, "receives", context.params.descriptor_prefetch, receives_changed),
+      completions_(context, *this, engines.msix, index,
+                   [this](const regs::Completion& entry) { completion_written(entry); }) {}
+
+void Process::open(const Rings& rings) {
+  reset(rings);
+  open_ = true;
+}
+
+void Process::reset(const Rings& rings) {
+  faulted_ = false;
+  ++epoch_;
+  commands_.reset(rings.commands);
+  receives_.reset(rings.receives);
+  completions_.reset(rings.completions);
+}
+
+void Process::close() {
+  reset({});
+  open_ = false;
+  for (; !operations_.empty(); operations_.pop(), ++first_tag_) {
+    Operation& operation = operations_.front();
+    cancel(operation, Status::kAborted);
+    if (operation.message) operation.message->owner = nullptr;
+  }
+  timeout_.stop();
+  receives_changed_();
+}
+
+void Process::ring_faulted(const std::string& cause) {
+  context_.log.warn("process {} has faulted: {}", index_, cause);
+  close();
+  faulted_ = true;
+}
+
+const regs::Command* Process::match_reply(const PacketBody& reply) {
+  const Operation* operation = find(reply.extension.get<std::uint16_t>(extension::kTag));
+  if (operation == nullptr || operation->command.get(command::kDestination) != reply.source) {
+    return nullptr;
+  }
+  progress_ = context_.now();
+  return &operation->command;
+}
+
+Process::Operation* Process::find(std::uint16_t tag) {
+  const auto place = static_cast<std::uint16_t>(tag - first_tag_);
+  if (place >= operations_.size() || operations_[place].finished) return nullptr;
+  return &operations_[place];
+}
+
+void Process::finish(std::uint16_t tag, Status status, bool remote) {
+  Operation* operation = find(tag);
+  if (operation == nullptr) return;
+  operation->finished = true;
+  operation->completion.set(completion::kStatus, status).set(completion::kRemote, remote);
+  if (status != Status::kOk && !remote) {
+    const regs::Command& entry = operation->command;
+    context_.log.warn("process {}: a {} of {} bytes at {:#x}, with address {:#x}, failed: {}",
+                      index_, name_of(entry.get<Opcode>(command::kOpcode)),
+                      entry.get(command::kLength), entry.get(command::kLocalAddress),
+                      entry.get(command::kDestination), describe(status));
+  }
+  for (; !operations_.empty() && operations_.front().finished; ++first_tag_) {
+    const Operation done = operations_.pop();
+    // A message that is still queued has lost its place in the fetch window with its owner.
+    if (done.message && std::exchange(done.message->owner, nullptr) != nullptr &&
+        !done.message->cut_whole) {
+      message_cut();
+    }
+    completions_.post(done.completion);
+  }
+  if (operations_.empty()) timeout_.stop();
+}
+
+void Process::cancel(Operation& operation, Status reason) {
+  if (operation.tester) operation.tester->cancel();
+  if (operation.message && operation.message->status == Status::kOk) {
+    operation.message->status = reason;
+  }
+}
+
+void Process::message_cut() {
+  if (context_.params.pipelined) commands_.release();
+}
+
+void Process::message_failed(const Transmitter::Message& message) {
+  finish(message.first_packet.extension.get<std::uint16_t>(extension::kTag), message.status, false);
+}
+
+void Process::completion_written(const regs::Completion& entry) {
+  const bool done = entry.get<regs::EventKind>(completion::kKind) == regs::EventKind::kDone;
+  if (done && !context_.params.pipelined) commands_.release();
+  take_commands();
+}
+
+void Process::take_commands() {
+  while (commands_.ready() && operations_.size() < kMostOperations &&
+         !completions_.backlog_full()) {
+    const auto [entry, doorbell] = commands_.take();
+    if (entry.test(command::kProfile)) {
+      context_.stamp(Stamp::kDoorbell, doorbell);
+      context_.stamp(Stamp::kDescriptor, context_.now());
+    }
+    if (!timeout_.running()) timeout_.start(context_.now() + context_.params.message_timeout);
+    const auto tag = static_cast<std::uint16_t>(first_tag_ + operations_.size());
+    operations_.push({entry, completion_of(entry), context_.now()});
+    start(operations_.back(), tag);
+  }
+}
+
+void Process::start(Operation& operation, std::uint16_t tag) {
+  const regs::Command& entry = operation.command;
+  const auto opcode = entry.get<Opcode>(command::kOpcode);
+  context_.log.debug("process {}: {} of {} bytes, address {:#x}", index_, name_of(opcode),
+                     entry.get(command::kLength), entry.get(command::kDestination));
+  const std::optional<PacketType> type = packet_type_of(opcode);
+  if (!type) {
+    message_cut();
+    const bool test = opcode == Opcode::kReadTest || opcode == Opcode::kWriteTest;
+    if (test && BusTester::well_formed(entry)) return start_test(operation, tag);
+    return finish(tag, Status::kBadCommand, false);
+  }
+  operation.message = std::make_shared<Transmitter::Message>();
+  Transmitter::Message& message = *operation.message;
+  message.first_packet = first_packet_of(entry, *type);
+  message.first_packet.source_process = static_cast<std::uint8_t>(index_);
+  message.first_packet.extension.set(extension::kTag, tag);
+  message.local_address = entry.get(command::kLocalAddress);
+  message.local_key = entry.get32(command::kLocalKey);
+  if (opcode == Opcode::kPut || opcode == Opcode::kSend) {
+    message.length = entry.get32(command::kLength);
+  }
+  message.ready = context_.now() + context_.params.command_time;
+  message.owner = this;
+  engines_.transmitter.submit(operation.message);
+}
+
+void Process::start_test(Operation& operation, std::uint16_t tag) {
+  operation.tester = std::make_shared<BusTester>(
+      context_, engines_.translator, engines_.memory, index_, operation.command,
+      [this, tag](const BusTester::Outcome& outcome) {
+        find(tag)
+            ->completion.set(completion::kAddress, outcome.elapsed)
+            .set(completion::kImmediate, outcome.checksum);
+        finish(tag, outcome.status, false);
+      });
+  operation.tester->start();
+}
+
+// A command times out once the process as a whole has got nowhere for the time-out, so one that
+// only queues behind others never does. A test waits for no other node, and has none.
+void Process::check_timeouts() {
+  const Time now = context_.now();
+  const Time timeout = context_.params.message_timeout;
+  Time next = now + timeout;
+  const auto end = static_cast<std::uint16_t>(first_tag_ + operations_.size());
+  for (std::uint16_t tag = first_tag_; tag != end; ++tag) {
+    Operation* operation = find(tag);
+    if (operation == nullptr || operation->tester) continue;
+    const Time deadline = std::max(operation->taken, progress_) + timeout;
+    if (deadline > now) {
+      next = deadline;
+      break;
+    }
+    cancel(*operation, Status::kTimeout);
+    finish(tag, Status::kTimeout, false);
+  }
+  const auto can_time_out = [](const Operation& operation) {
+    return !operation.finished && !operation.tester;
+  };
+  if (std::any_of(operations_.begin(), operations_.end(), can_time_out)) timeout_.start(next);
+}
+
+}  // namespace apevp

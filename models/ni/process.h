@@ -1,0 +1,88 @@
+#pragma once
+
+#include "models/ni/bus_tester.h"
+#include "models/ni/completion_ring.h"
+#include "models/ni/descriptor_ring.h"
+#include "models/ni/transmitter.h"
+
+namespace apevp {
+
+/// The engines that all processes use.
+struct NiEngines {
+  Translator& translator;
+  MemoryPort& memory;
+  Transmitter& transmitter;
+  Msix& msix;
+};
+
+/// The NIC's side of one process: its three rings, and its commands from fetch to completion.
+class Process final : private RingOwner, private Transmitter::Owner {
+ public:
+  struct Rings {
+    RingPlace commands, receives, completions;
+  };
+
+  /// `receives_changed` runs when a receive buffer that was expected has come, or never will.
+  Process(NiContext& context, const NiEngines& engines, std::uint32_t index,
+          Callback receives_changed);
+
+  void open(const Rings& rings);
+  /// Drops everything that is under way.
+  void close();
+  bool is_open() const { return open_; }
+  bool faulted() const { return faulted_; }
+  bool busy() const { return commands_.busy() || receives_.busy() || completions_.busy(); }
+  /// Changes at each open and close.
+  std::uint32_t epoch() const { return epoch_; }
+
+  DescriptorRing<regs::Command>& commands() { return commands_; }
+  DescriptorRing<regs::Receive>& receives() { return receives_; }
+  CompletionRing& completions() { return completions_; }
+
+  /// The unfinished command that a reply is for, or null. A reply counts as progress.
+  const regs::Command* match_reply(const PacketBody& reply);
+  void finish(std::uint16_t tag, Status status, bool remote);
+
+ private:
+  struct Operation {
+    regs::Command command;
+    regs::Completion completion;
+    Time taken;
+    std::shared_ptr<Transmitter::Message> message{};
+    std::shared_ptr<BusTester> tester{};
+    bool finished = false;
+  };
+
+  void ring_faulted(const std::string& cause) override;
+  void message_cut() override;
+  void packet_sent() override { progress_ = context_.now(); }
+  void message_failed(const Transmitter::Message& message) override;
+
+  void reset(const Rings& rings);
+  void take_commands();
+  void start(Operation& operation, std::uint16_t tag);
+  void start_test(Operation& operation, std::uint16_t tag);
+  Operation* find(std::uint16_t tag);
+  static void cancel(Operation& operation, Status reason);
+  void completion_written(const regs::Completion& completion);
+  void check_timeouts();
+
+  NiContext& context_;
+  NiEngines engines_;
+  std::uint32_t index_;
+  Callback receives_changed_;
+  DescriptorRing<regs::Command> commands_;
+  DescriptorRing<regs::Receive> receives_;
+  CompletionRing completions_;
+  bool open_ = false;
+  bool faulted_ = false;
+  std::uint32_t epoch_ = 0;
+
+  Fifo<Operation> operations_;
+  /// The tag of the first operation. It runs on across opens, so a late reply finds nothing.
+  std::uint16_t first_tag_ = 0;
+  Time progress_ = 0;
+  Timer timeout_{Callback::to<&Process::check_timeouts>(this)};
+};
+
+}  // namespace apevp

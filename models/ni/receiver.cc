@@ -1,0 +1,252 @@
+#include "models/ni/receiver.h"
+
+namespace apevp {
+namespace {
+
+namespace completion = regs::completion;
+namespace extension = regs::extension;
+using regs::EventKind;
+
+bool belongs_to_message(PacketType type) {
+  return type == PacketType::kPut || type == PacketType::kSend || type == PacketType::kGetData ||
+         type == PacketType::kNotify;
+}
+
+// A stream sends one message at a time: each process is one, and a node's GET answers another.
+std::uint64_t stream_of(const PacketBody& body) {
+  const std::uint32_t stream = body.type == PacketType::kGetData ? 0x100 : body.source_process;
+  return std::uint64_t{body.source} << 32 | stream;
+}
+
+EventKind event_kind_of(PacketType type) {
+  return type == PacketType::kPut    ? EventKind::kPutArrived
+         : type == PacketType::kSend ? EventKind::kReceived
+                                     : EventKind::kNotified;
+}
+
+}  // namespace
+
+Receiver::Receiver(NiContext& context, const NiEngines& engines, FindProcess find_process)
+    : context_(context), engines_(engines), find_process_(std::move(find_process)) {}
+
+void Receiver::arrive(Endpoint::Arrival arrival) {
+  auto job = std::make_unique<Job>();
+  job->receiver = this;
+  job->arrival = std::move(arrival);
+  job->ready = context_.edge_after(context_.params.receive_time);
+  stamp(job->body(), Stamp::kEjected);
+  pump_.request(job->ready);
+  jobs_.push(std::move(job));
+}
+
+void Receiver::stamp(const PacketBody& body, Stamp point) {
+  if (body.type == PacketType::kPut && body.extension.test(extension::kProfile) &&
+      body.extension.test(extension::kLast)) {
+    context_.stamp(point, context_.now());
+  }
+}
+
+void Receiver::pump() {
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (; admitted_ < jobs_.size() && (context_.params.pipelined || admitted_ == 0); ++admitted_) {
+      Job& job = *jobs_[admitted_];
+      if (job.ready > context_.now()) pump_.request(job.ready);
+      if (job.ready > context_.now() || !admit(job)) break;
+    }
+    for (; writing_ < admitted_ && jobs_[writing_]->is_translated; ++writing_) {
+      write(*jobs_[writing_]);
+    }
+    for (; writing_ > 0 && jobs_.front()->is_written; moved = true) {
+      --writing_;
+      --admitted_;
+      retire(*jobs_.pop());
+    }
+  }
+}
+
+bool Receiver::admit(Job& job) {
+  const PacketBody& body = job.body();
+  if (!belongs_to_message(body.type)) return job.is_translated = true;
+  const bool last = body.extension.test(extension::kLast);
+  if (body.extension.test(extension::kFirst)) {
+    Process* process = find_process_(body.target_process);
+    if (process != nullptr && body.type == PacketType::kSend && !process->receives().ready() &&
+        process->receives().expecting()) {
+      return false;
+    }
+    job.message = begin_message(body, process);
+    if (!last) unfinished_[stream_of(body)] = job.message;
+  } else if (const auto found = unfinished_.find(stream_of(body)); found != unfinished_.end()) {
+    job.message = found->second;
+    if (last) unfinished_.erase(found);
+  } else {
+    job.message = begin_message(body, nullptr);  // its start came while the NIC was disabled
+  }
+  if (body.length == 0 || job.message->status != Status::kOk) {
+    translated(job);
+  } else {
+    translate(job);
+  }
+  return true;
+}
+
+std::shared_ptr<Receiver::Incoming> Receiver::begin_message(const PacketBody& body,
+                                                            Process* process) {
+  auto message = std::make_shared<Incoming>();
+  message->process = process;
+  message->address = body.address;
+  message->key = body.extension.get32(extension::kKey);
+  message->length = body.extension.get32(extension::kMessageLength);
+  message->wants_completion = body.type == PacketType::kSend || body.type == PacketType::kNotify ||
+                              body.extension.test(extension::kNotify);
+  if (process == nullptr) {
+    message->status = Status::kNoProcess;
+    return message;
+  }
+  message->epoch = process->epoch();
+  if (message->wants_completion && process->completions().backlog_full()) {
+    message->status = Status::kTargetBusy;
+  } else if (body.type == PacketType::kSend) {
+    message->status = take_receive_buffer(*message);
+  } else if (body.type == PacketType::kGetData) {
+    message->status = match_get(*message, body);
+  }
+  return message;
+}
+
+Status Receiver::take_receive_buffer(Incoming& message) {
+  auto& ring = message.process->receives();
+  if (!ring.ready()) return Status::kNoReceive;
+  if (message.length > ring.front().get(regs::receive::kLength)) return Status::kTooLong;
+  const regs::Receive buffer = ring.take().entry;
+  ring.release();
+  message.address = buffer.get(regs::receive::kAddress);
+  message.key = buffer.get32(regs::receive::kKey);
+  message.receive_tag = buffer.get<std::uint16_t>(regs::receive::kTag);
+  return Status::kOk;
+}
+
+// The place and the key come from our own command, so a peer can write only where it was asked to.
+Status Receiver::match_get(Incoming& message, const PacketBody& body) {
+  namespace command = regs::command;
+  const regs::Command* get = message.process->match_reply(body);
+  if (get == nullptr || get->get<regs::Opcode>(command::kOpcode) != regs::Opcode::kGet) {
+    return Status::kBadCommand;
+  }
+  message.address = get->get(command::kLocalAddress);
+  message.key = get->get32(command::kLocalKey);
+  message.length = get->get32(command::kLength);
+  return Status::kOk;
+}
+
+void Receiver::translate(Job& job) {
+  const PacketBody& body = job.body();
+  const Incoming& message = *job.message;
+  const std::uint64_t offset =
+      body.type == PacketType::kSend ? body.address : body.address - message.address;
+  Translation& target = job.target;
+  if (!Window{0, message.length}.holds(offset, body.length)) {
+    target.status = Status::kOverrun;
+    return translated(job);
+  }
+  target.process = body.target_process;
+  target.key = message.key;
+  target.use = body.type == PacketType::kPut ? Region::Use::kRemoteWrite : Region::Use::kLocalWrite;
+  target.address = message.address + offset;
+  target.length = body.length;
+  target.span = message.length - offset;
+  engines_.translator.translate(target, Callback::to<&Job::translated>(&job));
+}
+
+void Receiver::translated(Job& job) {
+  stamp(job.body(), Stamp::kRxTranslated);
+  job.is_translated = true;
+  wake();
+}
+
+void Receiver::write(Job& job) {
+  job.is_written = true;
+  if (!job.message) return;
+  const PacketBody& body = job.body();
+  Incoming& message = *job.message;
+  if (message.status == Status::kOk) message.status = job.target.status;
+  if (message.status != Status::kOk) return;
+  if (!message.process_lives()) {
+    message.status = Status::kNoProcess;
+  } else if (body.type == PacketType::kGetData && message.process->match_reply(body) == nullptr) {
+    message.status = Status::kTimeout;  // the buffer is the program's again
+  } else if (body.type == PacketType::kPut && job.target.region.watched() &&
+             !message.wants_completion) {
+    message.wants_completion = true;
+    if (message.process->completions().backlog_full()) message.status = Status::kTargetBusy;
+  }
+  if (message.status != Status::kOk || body.length == 0) return;
+  job.is_written = false;
+  engines_.memory.write(job.target, bytes_of(*body.payload), [this, &job](bool ok) {
+    if (!ok && job.message->status == Status::kOk) job.message->status = Status::kBusError;
+    job.is_written = true;
+    wake();
+  });
+}
+
+void Receiver::retire(const Job& job) {
+  const PacketBody& body = job.body();
+  Endpoint::free(job.arrival);
+  stamp(body, Stamp::kWritten);
+  if (job.message) {
+    if (body.extension.test(extension::kLast)) finish_message(body, *job.message);
+    return;
+  }
+  Process* process = find_process_(body.target_process);
+  if (body.type == PacketType::kGet) {
+    if (process != nullptr) return engines_.transmitter.answer_get(body);
+    return engines_.transmitter.reply(body, Status::kNoProcess);
+  }
+  if (body.type != PacketType::kStatus) {
+    return context_.log.warn("a packet of type {} from address {:#x} is dropped",
+                             static_cast<unsigned>(body.type), body.source);
+  }
+  if (process != nullptr && process->match_reply(body) != nullptr) {
+    process->finish(body.extension.get<std::uint16_t>(extension::kTag),
+                    body.extension.get<Status>(extension::kImmediate), true);
+  }
+}
+
+void Receiver::finish_message(const PacketBody& last, Incoming& message) {
+  const bool lives = message.process_lives();
+  if (last.type == PacketType::kGetData) {
+    if (!lives || message.process->match_reply(last) == nullptr) return;
+    return message.process->finish(last.extension.get<std::uint16_t>(extension::kTag),
+                                   message.status, false);
+  }
+  const bool aborted = last.extension.test(extension::kAbort);
+  if (message.status == Status::kOk && aborted) message.status = Status::kAborted;
+  if (message.status == Status::kOk && !lives) message.status = Status::kNoProcess;
+  if (message.status != Status::kOk && !aborted) {
+    // Notifying a process before it has opened is how programs meet, and no mistake.
+    context_.log.log(last.type == PacketType::kNotify ? Level::kInfo : Level::kWarn,
+                     "refused a {} from address {:#x} of {} bytes at {:#x} of process {}: {}",
+                     name_of(last.type), last.source, message.length, message.address,
+                     last.target_process, describe(message.status));
+  }
+  // A receive buffer that was taken is always given back.
+  if (lives &&
+      (message.receive_tag || (message.wants_completion && message.status == Status::kOk))) {
+    message.process->completions().post(
+        regs::Completion{}
+            .set(completion::kKind, event_kind_of(last.type))
+            .set(completion::kStatus, message.status)
+            .set(completion::kAddress, message.address)
+            .set(completion::kKey, message.key)
+            .set(completion::kLength, message.length)
+            .set(completion::kTag, message.receive_tag.value_or(0))
+            .set(completion::kImmediate, last.extension.get(extension::kImmediate))
+            .set(completion::kNotify, last.extension.get(extension::kNotify))
+            .set(completion::kPeer, last.source)
+            .set(completion::kPeerProcess, last.source_process));
+  }
+  if (!aborted) engines_.transmitter.reply(last, message.status);
+}
+
+}  // namespace apevp

@@ -1,0 +1,140 @@
+#include "models/ni/translator.h"
+
+namespace apevp {
+
+namespace miss = regs::miss;
+
+Translator::Translator(NiContext& context, std::unique_ptr<FirmwareCore> core)
+    : context_(context),
+      core_(std::move(core)),
+      registers_(regs::kFirmware, context.log),
+      tlb_(context.params.tlb_entries) {
+  registers_.on_write(miss::kAnswer, [this](std::uint32_t, std::uint64_t status) {
+    answer_miss(static_cast<Status>(std::min<std::uint64_t>(status, 0xFF)));
+  });
+}
+
+void Translator::translate(Translation& translation, Callback done) {
+  const Time latency = context_.params.tlb_entries == 0 ? 0 : context_.params.tlb_latency;
+  looking_up_.push({&translation, done});
+  context_.scheduler.at(context_.edge_after(latency), Phase::kAction,
+                        Callback::to<&Translator::finish_lookup>(this));
+}
+
+bool Translator::in_tables(std::uint64_t offset, std::uint64_t length) const {
+  const Window regions{regs::kNicRegionTable.offset,
+                       std::uint64_t{context_.params.regions} * regs::Region::kBytes};
+  const Window pages{regs::kNicPageTable.offset, context_.params.pages * sizeof(std::uint64_t)};
+  return regions.holds(offset, length) || pages.holds(offset, length);
+}
+
+void Translator::set_regions_used(std::uint32_t count) {
+  registers_.set(miss::kRegionsUsed, std::min(count, context_.params.regions));
+}
+
+void Translator::invalidate(std::uint32_t region_index) {
+  tlb_.invalidate(region_index);
+  const auto lease = leases_.extract(region_index);
+  if (!lease.empty()) draining_ = lease.mapped();
+}
+
+void Translator::reset() {
+  tlb_.clear();
+  tables_ = {};
+  set_regions_used(0);
+}
+
+std::uint32_t Translator::read(std::uint32_t offset) {
+  std::uint64_t value = 0;
+  if (in_tables(offset, 4)) {
+    tables_.read(offset, reinterpret_cast<std::uint8_t*>(&value), 4);
+  } else {
+    registers_.read(offset, 4, value);
+  }
+  return static_cast<std::uint32_t>(value);
+}
+
+void Translator::write(std::uint32_t offset, std::uint32_t value) {
+  registers_.write(offset, 4, value);
+}
+
+void Translator::finish_lookup() {
+  Job job = looking_up_.pop();
+  if (advance_by_tlb(job)) return job.done();
+  missed_.push(job);
+  start_miss();
+}
+
+bool Translator::advance_by_tlb(Job& job) {
+  while (const PageMapping* mapping = tlb_.find(job.translation->process, job.next_address())) {
+    ++hits_;
+    if (take_page(job, *mapping)) return true;
+  }
+  return false;
+}
+
+bool Translator::take_page(Job& job, const PageMapping& mapping) {
+  Translation& translation = *job.translation;
+  translation.status =
+      mapping.region.check(translation.key, translation.use, translation.address, translation.span);
+  if (translation.status != Status::kOk) return true;
+  translation.region = mapping.region;
+  std::shared_ptr<void>& lease = leases_[mapping.region_index];
+  if (!lease) lease = std::make_shared<bool>();
+  translation.lease = lease;
+
+  const std::uint64_t page_bytes = std::uint64_t{1} << mapping.region.page_log2();
+  const std::uint64_t offset = job.next_address() % page_bytes;
+  const auto length = static_cast<std::uint32_t>(
+      std::min<std::uint64_t>(translation.length - job.translated, page_bytes - offset));
+  translation.segments.push_back({mapping.bus_page + offset, length});
+  job.translated += length;
+  return job.translated == translation.length;
+}
+
+void Translator::start_miss() {
+  while (!serving_ && !missed_.empty()) {
+    Job& job = missed_.front();
+    // The miss before this one may have loaded the same page.
+    if (advance_by_tlb(job)) {
+      missed_.pop().done();
+      continue;
+    }
+    serving_ = true;
+    ++misses_;
+    context_.log.trace("TLB miss at {:#x} of process {}", job.next_address(),
+                       job.translation->process);
+    registers_.set(miss::kAddress, job.next_address());
+    registers_.set(miss::kProcess, job.translation->process);
+    core_->serve_miss(*this);
+  }
+}
+
+void Translator::answer_miss(Status status) {
+  if (!serving_) return context_.log.warn("the firmware wrote miss.answer with no miss waiting");
+  serving_ = false;
+  Job& job = missed_.front();
+  job.translation->status = status;
+  if (status != Status::kOk || load_page(job)) missed_.pop().done();
+  start_miss();
+}
+
+bool Translator::load_page(Job& job) {
+  const std::uint64_t index = registers_.get(miss::kRegion);
+  regs::Region entry;
+  if (index < context_.params.regions) {
+    tables_.read(regs::kNicRegionTable.offset + index * regs::Region::kBytes, entry.bytes(),
+                 regs::Region::kBytes);
+  }
+  const PageMapping mapping{registers_.get(miss::kPage), static_cast<std::uint32_t>(index),
+                            Region(entry)};
+  if (!mapping.region.holds(job.next_address())) {
+    context_.log.warn("miss.region is {}, which does not hold {:#x}", index, job.next_address());
+    job.translation->status = Status::kUnregistered;
+    return true;
+  }
+  tlb_.insert(job.translation->process, job.next_address(), mapping);
+  return take_page(job, mapping);
+}
+
+}  // namespace apevp

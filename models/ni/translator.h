@@ -1,0 +1,91 @@
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+
+#include "models/base/fifo.h"
+#include "models/base/register_file.h"
+#include "models/memory/sparse_memory.h"
+#include "models/ni/firmware_core.h"
+#include "models/ni/ni_context.h"
+#include "models/ni/tlb.h"
+
+namespace apevp {
+
+/// A question to the translator about one packet's bytes, and then its answer.
+struct Translation {
+  struct Segment {
+    std::uint64_t bus_address;
+    std::uint32_t length;
+  };
+
+  std::uint32_t process = 0;
+  std::uint32_t key = 0;
+  Region::Use use = Region::Use::kLocalRead;
+  std::uint64_t address = 0;
+  /// From 1 to a host page.
+  std::uint32_t length = 0;
+  /// The rest of the message, so that one which overruns is refused before any of it moves.
+  std::uint64_t span = 0;
+
+  Status status = Status::kOk;
+  Region region;
+  boost::container::static_vector<Segment, 2> segments;
+  /// While any copy of this lives, the buffer counts as under DMA.
+  std::shared_ptr<void> lease;
+};
+
+/// Turns virtual addresses into bus addresses and enforces protection keys. Look-ups in the TLB
+/// overlap; misses queue for the firmware, so answers may pass each other.
+class Translator final : private FirmwareBus {
+ public:
+  Translator(NiContext& context, std::unique_ptr<FirmwareCore> core);
+
+  /// `translation` must live until `done`, which runs later.
+  void translate(Translation& translation, Callback done);
+
+  /// Whether an access at this offset of the BAR lies wholly in one of the two tables.
+  bool in_tables(std::uint64_t offset, std::uint64_t length) const;
+  SparseMemory& tables() { return tables_; }
+  void set_regions_used(std::uint32_t count);
+  void invalidate(std::uint32_t region_index);
+  bool draining() const { return !draining_.expired(); }
+  void reset();
+
+  std::uint64_t hits() const { return hits_; }
+  std::uint64_t misses() const { return misses_; }
+
+ private:
+  struct Job {
+    Translation* translation;
+    Callback done;
+    std::uint32_t translated = 0;
+
+    std::uint64_t next_address() const { return translation->address + translated; }
+  };
+
+  std::uint32_t read(std::uint32_t offset) override;
+  void write(std::uint32_t offset, std::uint32_t value) override;
+
+  void finish_lookup();
+  /// Both return true when the job is over.
+  bool advance_by_tlb(Job& job);
+  bool take_page(Job& job, const PageMapping& mapping);
+  void start_miss();
+  void answer_miss(Status status);
+  bool load_page(Job& job);
+
+  NiContext& context_;
+  std::unique_ptr<FirmwareCore> core_;
+  RegisterFile registers_;
+  SparseMemory tables_;
+  Tlb tlb_;
+  Fifo<Job> looking_up_;
+  Fifo<Job> missed_;
+  bool serving_ = false;
+  std::unordered_map<std::uint32_t, std::shared_ptr<void>> leases_;
+  std::weak_ptr<void> draining_;
+  std::uint64_t hits_ = 0;
+  std::uint64_t misses_ = 0;
+};
+
+}  // namespace apevp

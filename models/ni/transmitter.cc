@@ -1,0 +1,207 @@
+#include "models/ni/transmitter.h"
+
+namespace apevp {
+namespace {
+
+namespace extension = regs::extension;
+
+constexpr std::uint64_t kReplyBytes = std::uint64_t{packet_words(0)} * kWordBytes;
+
+// A packet with no payload takes a word, so that the buffer bounds their number too.
+std::uint32_t buffer_share(std::uint32_t length) { return std::max(length, kWordBytes); }
+
+PacketBody reply_to(const PacketBody& request) {
+  PacketBody reply;
+  reply.destination = request.source;
+  reply.target_process = request.source_process;
+  reply.source_process = request.target_process;
+  reply.extension.set(extension::kTag, request.extension.get(extension::kTag));
+  return reply;
+}
+
+}  // namespace
+
+Transmitter::Transmitter(NiContext& context, Translator& translator, MemoryPort& memory,
+                         Endpoint& endpoint)
+    : context_(context),
+      translator_(translator),
+      memory_(memory),
+      endpoint_(endpoint),
+      streams_(context.params.processes + 1) {}
+
+void Transmitter::submit(std::shared_ptr<Message> message) {
+  const PacketBody& packet = message->first_packet;
+  wake(message->ready);
+  ++queued_messages_;
+  auto& stream =
+      packet.type == PacketType::kGetData ? streams_.back() : streams_[packet.source_process];
+  stream.push(std::move(message));
+}
+
+void Transmitter::answer_get(const PacketBody& request) {
+  auto message = std::make_shared<Message>();
+  message->local_address = request.address;
+  message->local_key = request.extension.get32(extension::kKey);
+  message->length = request.extension.get32(extension::kMessageLength);
+  PacketBody& packet = message->first_packet = reply_to(request);
+  packet.type = PacketType::kGetData;
+  packet.address = request.extension.get(regs::get_extension::kReturnAddress);
+  packet.extension.set(extension::kMessageLength, message->length);
+  context_.memory.add(kReplyBytes);
+  submit(std::move(message));
+}
+
+void Transmitter::reply(const PacketBody& request, Status status) {
+  send_status(reply_to(request), status);
+}
+
+void Transmitter::send_status(const PacketBody& addressing, Status status) {
+  auto body = std::make_shared<PacketBody>(addressing);
+  body->type = PacketType::kStatus;
+  body->extension.set(extension::kImmediate, status);
+  context_.memory.add(kReplyBytes);
+  endpoint_.send(std::move(body));
+}
+
+void Transmitter::injected(const PacketBody& body) {
+  if (body.type == PacketType::kStatus) return context_.memory.remove(kReplyBytes);
+  stamp(body, Stamp::kInjected, body.extension.test(extension::kLast));
+  buffered_bytes_ -= buffer_share(body.length);
+  wake(0);
+}
+
+void Transmitter::stamp(const PacketBody& body, Stamp point, bool applies) {
+  if (applies && body.type == PacketType::kPut && body.extension.test(extension::kProfile)) {
+    context_.stamp(point, context_.now());
+  }
+}
+
+void Transmitter::wake(Time time) {
+  cutter_.request(context_.clock.edge(std::max({time, next_cut_, context_.now()})));
+}
+
+std::uint32_t Transmitter::next_length(const Message& message) const {
+  if (message.status != Status::kOk) return 0;
+  return std::min(message.length - message.bytes_cut, context_.params.max_payload);
+}
+
+bool Transmitter::has_room_for(const Message& message) const {
+  if (!context_.params.pipelined) return buffered_bytes_ == 0;
+  return buffered_bytes_ + buffer_share(next_length(message)) <= context_.params.tx_buffer;
+}
+
+void Transmitter::cut_next() {
+  if (queued_messages_ == 0) return;
+  for (std::size_t turn = 0; turn < streams_.size(); ++turn) {
+    const std::size_t index = (next_stream_ + turn) % streams_.size();
+    if (streams_[index].empty()) continue;
+    const Message& message = *streams_[index].front();
+    if (message.ready > context_.now()) {
+      wake(message.ready);
+      continue;
+    }
+    // The stream keeps its turn, or small packets could starve large ones.
+    if (!has_room_for(message)) return;
+    next_stream_ = index + 1;
+    next_cut_ = context_.now() + context_.clock.period;
+    cut(streams_[index]);
+    if (queued_messages_ != 0) wake(0);
+    return;
+  }
+}
+
+void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
+  slots_.push(std::make_unique<Slot>());
+  Slot& slot = *slots_.back();
+  Message& message = *stream.front();
+  const std::uint32_t offset = message.bytes_cut;
+  const std::uint32_t length = next_length(message);
+  message.bytes_cut += length;
+  buffered_bytes_ += buffer_share(length);
+
+  slot.transmitter = this;
+  slot.message = stream.front();
+  slot.first = offset == 0;
+  slot.last = message.bytes_cut == message.length || message.status != Status::kOk;
+  slot.body = std::make_shared<PacketBody>(message.first_packet);
+  PacketBody& body = *slot.body;
+  body.address += offset;
+  body.length = length;
+  // A GET request keeps its return address where other packets have their flags.
+  if (body.type != PacketType::kGet) {
+    body.extension.set(extension::kFirst, slot.first).set(extension::kLast, slot.last);
+  }
+  if (slot.last) {
+    stream.pop();
+    message.cut_whole = true;
+    --queued_messages_;
+    if (body.type == PacketType::kGetData) context_.memory.remove(kReplyBytes);
+    if (message.owner != nullptr) message.owner->message_cut();
+  }
+  if (length == 0) {
+    stamp(body, Stamp::kTxTranslated, slot.first);
+    return finish_slot(slot, Status::kOk);
+  }
+  Translation& source = slot.source;
+  source.process = body.source_process;
+  source.key = message.local_key;
+  source.use =
+      body.type == PacketType::kGetData ? Region::Use::kRemoteRead : Region::Use::kLocalRead;
+  source.address = message.local_address + offset;
+  source.length = length;
+  source.span = message.length - offset;
+  translator_.translate(source, Callback::to<&Slot::translated>(&slot));
+}
+
+void Transmitter::fetch(Slot& slot) {
+  stamp(*slot.body, Stamp::kTxTranslated, slot.first);
+  if (slot.source.status != Status::kOk) return finish_slot(slot, slot.source.status);
+  const auto payload = std::make_shared<Payload>(payload_words(slot.body->length));
+  slot.body->payload = payload;
+  memory_.read(slot.source, bytes_of(*payload),
+               [this, &slot](bool ok) { finish_slot(slot, ok ? Status::kOk : Status::kBusError); });
+}
+
+void Transmitter::finish_slot(Slot& slot, Status status) {
+  stamp(*slot.body, Stamp::kFetched, slot.first);
+  slot.source.status = status;
+  slot.source.lease.reset();
+  slot.ready = true;
+  while (!slots_.empty() && slots_.front()->ready) {
+    const std::unique_ptr<Slot> front = slots_.pop();
+    Message& message = *front->message;
+    if (message.status == Status::kOk) message.status = front->source.status;
+    message.status == Status::kOk ? send(*front) : abandon(*front);
+  }
+}
+
+void Transmitter::send(Slot& slot) {
+  slot.message->begun = true;
+  slot.body->count_magic_words();
+  context_.log.trace("sending {} of {} bytes to address {:#x}", name_of(slot.body->type),
+                     slot.body->length, slot.body->destination);
+  endpoint_.send(std::move(slot.body));
+  if (slot.message->owner != nullptr) slot.message->owner->packet_sent();
+}
+
+void Transmitter::abandon(Slot& slot) {
+  buffered_bytes_ -= buffer_share(slot.body->length);
+  wake(0);
+  if (!slot.last) return;
+  const Message& message = *slot.message;
+  if (message.first_packet.type == PacketType::kGetData) {
+    context_.log.warn("refused a get from address {:#x} of {} bytes at {:#x}: {}",
+                      message.first_packet.destination, message.length, message.local_address,
+                      describe(message.status));
+    return send_status(message.first_packet, message.status);
+  }
+  if (message.begun) {
+    auto body = std::make_shared<PacketBody>(message.first_packet);
+    body->extension.set(extension::kLast, true).set(extension::kAbort, true);
+    buffered_bytes_ += buffer_share(0);
+    endpoint_.send(std::move(body));
+  }
+  if (message.owner != nullptr) message.owner->message_failed(message);
+}
+
+}  // namespace apevp

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "models/ni/endpoint.h"
+#include "models/ni/memory_port.h"
+
+namespace apevp {
+
+/// Cuts messages into packets, fetches their payloads and injects them.
+///
+/// Each process is a stream, and the answers to GETs are another. Streams take turns by the packet.
+/// Packets leave through one buffer, in the order in which they were cut.
+class Transmitter {
+ public:
+  struct Message;
+  class Owner {
+   public:
+    /// The stream has moved on to its next message.
+    virtual void message_cut() = 0;
+    virtual void packet_sent() = 0;
+    virtual void message_failed(const Message& message) = 0;
+
+   protected:
+    ~Owner() = default;
+  };
+  struct Message {
+    /// Every packet starts as a copy of this. Its address is that of the first byte.
+    PacketBody first_packet;
+    std::uint64_t local_address = 0;
+    std::uint32_t local_key = 0;
+    /// Payload bytes.
+    std::uint32_t length = 0;
+    Time ready = 0;
+    /// Null for the answer to a GET, and once the owner has lost interest.
+    Owner* owner = nullptr;
+    /// Anything but `ok` ends the message at the next packet.
+    Status status = Status::kOk;
+    std::uint32_t bytes_cut = 0;
+    bool cut_whole = false;
+    bool begun = false;
+  };
+
+  Transmitter(NiContext& context, Translator& translator, MemoryPort& memory, Endpoint& endpoint);
+
+  void submit(std::shared_ptr<Message> message);
+  /// These two queue in NIC memory, so that receiving never waits for sending.
+  void answer_get(const PacketBody& request);
+  void reply(const PacketBody& request, Status status);
+  /// Tell it of each packet that has entered the router.
+  void injected(const PacketBody& body);
+
+ private:
+  struct Slot {
+    void translated() { transmitter->fetch(*this); }
+
+    Transmitter* transmitter = nullptr;
+    std::shared_ptr<Message> message;
+    std::shared_ptr<PacketBody> body;
+    Translation source;
+    bool first = false;
+    bool last = false;
+    bool ready = false;
+  };
+
+  void wake(Time time);
+  void cut_next();
+  bool has_room_for(const Message& message) const;
+  std::uint32_t next_length(const Message& message) const;
+  void cut(Fifo<std::shared_ptr<Message>>& stream);
+  void fetch(Slot& slot);
+  void finish_slot(Slot& slot, Status status);
+  void send(Slot& slot);
+  void abandon(Slot& slot);
+  void send_status(const PacketBody& addressing, Status status);
+  void stamp(const PacketBody& body, Stamp point, bool applies);
+
+  NiContext& context_;
+  Translator& translator_;
+  MemoryPort& memory_;
+  Endpoint& endpoint_;
+  /// One per process, and then the answers to GETs.
+  std::vector<Fifo<std::shared_ptr<Message>>> streams_;
+  std::size_t next_stream_ = 0;
+  std::size_t queued_messages_ = 0;
+  Fifo<std::unique_ptr<Slot>> slots_;
+  std::uint32_t buffered_bytes_ = 0;
+  Time next_cut_ = 0;
+  Wakeup cutter_{Phase::kArbitration, Callback::to<&Transmitter::cut_next>(this)};
+};
+
+}  // namespace apevp
