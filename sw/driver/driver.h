@@ -1,0 +1,101 @@
+/* The portable core of the driver. Functions that return int return an `enum ape_status`. */
+#ifndef APE_DRIVER_H
+#define APE_DRIVER_H
+
+#include "ape/status.h"
+#include "driver/bits.h"
+#include "driver/board.h"
+#include "driver/port.h"
+
+/* A register block, as enumeration found it. */
+struct ape_block {
+  uint64_t address;
+  uint32_t instances;
+};
+
+struct ape_gpu {
+  uint64_t registers; /* 0 without a GPU */
+  uint64_t memory_size;
+  uint64_t bar_address;
+  uint32_t bar_pages;
+  uint32_t direct;
+  bool peer_reads;
+  struct ape_gpu_allocation *allocations; /* in address order */
+  struct ape_gpu_pin *pins;               /* one per page of device memory */
+  bool *slot_taken;                       /* one per page of the BAR window */
+  uint32_t next_slot;
+  struct ape_dma fence;
+  struct ape_dma bounce;
+};
+
+struct ape_device {
+  struct ape_port *port;
+  struct ape_board board;
+  uint64_t bar;
+  struct ape_block core, router, link, translation, counters, profile, queue, doorbell;
+  uint32_t max_payload;
+  uint32_t links_up; /* a bit per port */
+  uint64_t open_queues;
+
+  uint32_t region_slots;
+  uint32_t page_slots;
+  uint32_t regions_used;
+  bool *region_slot_taken;
+  struct ape_region *regions; /* in page-table order */
+  uint64_t next_address;
+  uint32_t last_key;
+
+  struct ape_gpu gpu;
+};
+
+/* Finds and resets the NIC, programs the node and trains its links. */
+int ape_device_boot(struct ape_device *device, struct ape_port *port, const struct ape_board *board);
+uint64_t ape_device_read64(struct ape_device *device, uint64_t address);
+
+/* A process's rings. The caller fills in the first part. */
+struct ape_queue {
+  uint32_t commands_log2, receives_log2, completions_log2;
+  uint32_t coalesce_count, coalesce_ns;
+
+  uint32_t process; /* also its interrupt vector */
+  uint64_t doorbell;
+  struct ape_dma commands, receives, completions;
+};
+
+int ape_queue_open(struct ape_device *device, struct ape_queue *queue);
+void ape_queue_close(struct ape_device *device, struct ape_queue *queue);
+
+/* A registered buffer. The caller fills in the first part, and zeroes the rest. */
+struct ape_region {
+  uint32_t process;
+  bool local_write, remote_read, remote_write;
+  size_t length;
+  void *host;   /* or NULL, and then */
+  uint64_t gpu; /* from ape_gpu_allocate */
+
+  uint64_t address;
+  uint32_t key;
+  bool revoked;
+  /* Without GPUDirect RDMA, the NIC sees this copy of a GPU buffer. */
+  struct ape_dma shadow;
+
+  struct ape_region *next;
+  uint32_t slot, first_page, page_count;
+  uint64_t *pages;
+};
+
+int ape_region_add(struct ape_device *device, struct ape_region *region);
+/* Once this returns, the NIC no longer touches the memory. */
+int ape_region_remove(struct ape_device *device, struct ape_region *region);
+/* Copies part of a GPU buffer to or from its shadow. Does nothing if there is no such part. */
+int ape_region_stage(struct ape_device *device, struct ape_region *region, uint64_t offset,
+                     size_t length, bool to_gpu);
+
+int ape_gpu_allocate(struct ape_device *device, size_t size, uint64_t *address);
+/* Revokes every registered buffer in the allocation. */
+int ape_gpu_release(struct ape_device *device, uint64_t address);
+/* `command` is a `gpu_command` of the register description. */
+int ape_gpu_transfer(struct ape_device *device, uint32_t command, uint64_t address, void *host,
+                     size_t length);
+
+#endif

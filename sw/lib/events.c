@@ -1,0 +1,192 @@
+/* Draining the completion ring, and handing its entries to the program as events. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/internal.h"
+
+#define PHASE_WORD (APE_COMPLETION_PHASE_LSB / 32)
+
+static uint32_t kind_of(const struct ape_pending *pending) {
+  return APE_RECORD_GET32(pending->completion, APE_COMPLETION_KIND);
+}
+
+static int status_of(const uint32_t *completion) {
+  return (int)APE_RECORD_GET(completion, APE_COMPLETION_STATUS);
+}
+
+static const volatile uint32_t *next_entry(const ape_t *ape) {
+  const size_t index = ape->completions_taken & ((1U << ape->queue.completions_log2) - 1);
+  return (const uint32_t *)ape->queue.completions.memory + index * APE_WORDS(APE_COMPLETION);
+}
+
+static bool entry_has_come(const ape_t *ape) {
+  const uint32_t pass = ape->completions_taken >> ape->queue.completions_log2;
+  return (next_entry(ape)[PHASE_WORD] >> APE_COMPLETION_PHASE_LSB % 32) != pass % 2;
+}
+
+static void ring(ape_t *ape, uint32_t doorbell) {
+  ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ape->completions_taken);
+}
+
+static bool await_entry(ape_t *ape, uint64_t deadline_ps, const char *what) {
+  while (!entry_has_come(ape)) {
+    if (deadline_ps == 0 || ape_system_time_ps() >= deadline_ps) return false;
+    if (ape->interrupts) {
+      /* Arming names the entries taken, so one that came meanwhile still interrupts. */
+      ring(ape, APE_DOORBELL_ARM);
+      ape_system_await_interrupt(ape->queue.process, deadline_ps, what);
+    } else {
+      ape_system_await_write(next_entry(ape), APE_COMPLETION_BYTES, deadline_ps, what);
+    }
+  }
+  return true;
+}
+
+static void take_entry(ape_t *ape, uint32_t *completion) {
+  const volatile uint32_t *entry = next_entry(ape);
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  for (unsigned word = 0; word < APE_WORDS(APE_COMPLETION); ++word) completion[word] = entry[word];
+  ape_system_charge_completion();
+  /* Telling the NIC of every quarter of the ring keeps it supplied, at few writes. */
+  const uint32_t batch = ((1U << ape->queue.completions_log2) + 3) / 4;
+  if (++ape->completions_taken % batch == 0) ring(ape, APE_DOORBELL_COMPLETIONS);
+}
+
+/* Without GPUDirect RDMA, data for a GPU buffer has only got as far as its shadow. */
+static void finish_landing(ape_t *ape, uint32_t *completion) {
+  ape_buffer_t *buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
+  if (!buffer || status_of(completion) != APE_OK) return;
+  const uint64_t offset =
+      APE_RECORD_GET(completion, APE_COMPLETION_ADDRESS) - buffer->region.address;
+  const int status = ape_region_stage(ape->device, &buffer->region, offset,
+                                      APE_RECORD_GET32(completion, APE_COMPLETION_LENGTH), true);
+  APE_RECORD_SET(completion, APE_COMPLETION_STATUS, (uint64_t)status);
+}
+
+/* Does the library's part of a completion. Returns the list in which it is to wait, or NULL. */
+static struct ape_pending_list *serve(ape_t *ape, struct ape_pending *pending) {
+  uint32_t *completion = pending->completion;
+  struct ape_slot *slot = NULL;
+  switch (kind_of(pending)) {
+    case APE_EVENT_KIND_NOTIFIED:
+      return &ape->notices;
+    case APE_EVENT_KIND_PUT_ARRIVED:
+      finish_landing(ape, completion);
+      return APE_RECORD_GET(completion, APE_COMPLETION_NOTIFY) ? &ape->events : NULL;
+    case APE_EVENT_KIND_RECEIVED:
+      slot = &ape->receives.slots[APE_RECORD_GET32(completion, APE_COMPLETION_TAG) %
+                                  ape->receives.size];
+      finish_landing(ape, completion);
+      break;
+    default:
+      slot = &ape->commands.slots[ape->commands.completed++ % ape->commands.size];
+      if (slot->opcode == APE_OPCODE_GET) {
+        finish_landing(ape, completion);
+      } else if (slot->opcode != APE_OPCODE_PUT && slot->opcode != APE_OPCODE_SEND) {
+        memcpy(ape->own_completion, completion, APE_COMPLETION_BYTES);
+        return NULL;
+      }
+  }
+  pending->context = slot->context;
+  slot->opcode = 0;
+  return &ape->events;
+}
+
+int ape_progress(ape_t *ape, uint64_t deadline_ps, const char *what) {
+  if (!await_entry(ape, deadline_ps, what)) return APE_ERR_NO_EVENT;
+  struct ape_pending *pending = calloc(1, sizeof *pending);
+  if (!pending) return APE_ERR_NO_MEMORY;
+  take_entry(ape, pending->completion);
+  struct ape_pending_list *list = serve(ape, pending);
+  if (list) {
+    TAILQ_INSERT_TAIL(list, pending, link);
+  } else {
+    free(pending);
+  }
+  return APE_OK;
+}
+
+static int await_commands(ape_t *ape, uint32_t most_open, const char *what) {
+  int status = APE_OK;
+  while (status == APE_OK && ape->commands.written - ape->commands.completed > most_open) {
+    status = ape_progress(ape, APE_FOREVER, what);
+  }
+  return status;
+}
+
+int ape_drain(ape_t *ape, const char *what) { return await_commands(ape, 0, what); }
+
+int ape_run_command(ape_t *ape, const uint32_t *command, const char *what) {
+  int status = await_commands(ape, ape->commands.size - 1, what);
+  if (status != APE_OK) return status;
+  ape_submit(ape, command, NULL);
+  status = ape_drain(ape, what);
+  return status != APE_OK ? status : status_of(ape->own_completion);
+}
+
+static int hand_over(ape_t *ape, struct ape_pending *pending, struct ape_event *event) {
+  const uint32_t *completion = pending->completion;
+  const uint32_t kind = kind_of(pending);
+  ape_buffer_t *buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
+  const uint64_t address = APE_RECORD_GET(completion, APE_COMPLETION_ADDRESS);
+  *event = (struct ape_event){
+      .kind = kind == APE_EVENT_KIND_DONE          ? APE_EVENT_DONE
+              : kind == APE_EVENT_KIND_PUT_ARRIVED ? APE_EVENT_PUT
+                                                   : APE_EVENT_RECEIVE,
+      .status = status_of(completion),
+      .remote = (int)APE_RECORD_GET(completion, APE_COMPLETION_REMOTE),
+      .node = ape_peer_of(ape, completion),
+      .process = APE_RECORD_GET32(completion, APE_COMPLETION_PEER_PROCESS),
+      .buffer = buffer,
+      .offset = buffer ? (size_t)(address - buffer->region.address) : 0,
+      .length = APE_RECORD_GET32(completion, APE_COMPLETION_LENGTH),
+      .immediate = APE_RECORD_GET32(completion, APE_COMPLETION_IMMEDIATE),
+      .context = pending->context,
+  };
+  if (event->kind == APE_EVENT_DONE) --ape->commands.owed;
+  if (event->kind == APE_EVENT_RECEIVE) --ape->receives.owed;
+  TAILQ_REMOVE(&ape->events, pending, link);
+  free(pending);
+  return event->status;
+}
+
+static int next_event(ape_t *ape, struct ape_event *event, uint64_t deadline_ps) {
+  if (!ape || !event) return APE_ERR_INVALID;
+  *event = (struct ape_event){.status = APE_ERR_NO_EVENT};
+  while (TAILQ_EMPTY(&ape->events)) {
+    const int status = ape_progress(ape, deadline_ps,
+                                    ape->receives.owed
+                                        ? "a SEND into a posted buffer, or another event, in ape_wait"
+                                        : "an event, in ape_wait, with no receive buffer posted");
+    if (status != APE_OK) return status;
+  }
+  return hand_over(ape, TAILQ_FIRST(&ape->events), event);
+}
+
+int ape_poll(ape_t *ape, struct ape_event *event) {
+  const int status = next_event(ape, event, 0);
+  if (status == APE_ERR_NO_EVENT) ape_system_poll_missed("an event, spinning on ape_poll");
+  return status;
+}
+
+int ape_wait(ape_t *ape, struct ape_event *event) { return next_event(ape, event, APE_FOREVER); }
+
+int ape_wait_for(ape_t *ape, struct ape_event *event, uint64_t timeout_ns) {
+  if (timeout_ns == 0) return ape_poll(ape, event);
+  const uint64_t now = ape_system_time_ps();
+  const bool finite = timeout_ns < (APE_FOREVER - now) / 1000;
+  return next_event(ape, event, finite ? now + timeout_ns * 1000 : APE_FOREVER);
+}
+
+int ape_flush(ape_t *ape) {
+  if (!ape) return APE_ERR_INVALID;
+  int first_error = ape_drain(ape, "its transfers to finish, in ape_flush");
+  for (struct ape_pending *next, *it = TAILQ_FIRST(&ape->events); it; it = next) {
+    next = TAILQ_NEXT(it, link);
+    struct ape_event event;
+    if (kind_of(it) != APE_EVENT_KIND_DONE) continue;
+    const int status = hand_over(ape, it, &event);
+    if (first_error == APE_OK) first_error = status;
+  }
+  return first_error;
+}

@@ -1,0 +1,103 @@
+/* Small messages that need no buffer, by which programs find each other. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "lib/internal.h"
+
+#define FIRST_OWN_TAG 0x80000000U
+#define PATIENCE_NS 1000000000U
+
+/* What a NOTIFY carries besides its tag. */
+struct notice {
+  uint64_t address;
+  uint32_t key;
+};
+
+static int notify(ape_t *ape, unsigned node, uint32_t tag, struct notice notice) {
+  uint32_t command[APE_WORDS(APE_COMMAND)] = {0};
+  APE_RECORD_SET(command, APE_COMMAND_OPCODE, APE_OPCODE_NOTIFY);
+  APE_RECORD_SET(command, APE_COMMAND_DESTINATION, ape_address_of(ape, node));
+  APE_RECORD_SET(command, APE_COMMAND_TARGET_PROCESS, ape->queue.process);
+  APE_RECORD_SET(command, APE_COMMAND_REMOTE_ADDRESS, notice.address);
+  APE_RECORD_SET(command, APE_COMMAND_REMOTE_KEY, notice.key);
+  APE_RECORD_SET(command, APE_COMMAND_IMMEDIATE, tag);
+  for (uint32_t waited_ns = 0;;) {
+    const int status = ape_run_command(ape, command, "a peer to take a notice");
+    const bool not_ready = status == APE_ERR_NO_PROCESS || status == APE_ERR_TARGET_BUSY;
+    if (!not_ready || waited_ns > PATIENCE_NS) return status;
+    const uint32_t pause_ns = 1000 + waited_ns / 4;
+    ape_compute_ns(pause_ns);
+    waited_ns += pause_ns;
+  }
+}
+
+static bool matches(const ape_t *ape, const uint32_t *completion, unsigned node, uint32_t tag) {
+  return APE_RECORD_GET(completion, APE_COMPLETION_IMMEDIATE) == tag &&
+         ape_peer_of(ape, completion) == node;
+}
+
+static int await_notice(ape_t *ape, unsigned node, uint32_t tag, struct notice *notice) {
+  char what[64];
+  if (tag < FIRST_OWN_TAG) {
+    snprintf(what, sizeof what, "node %u to tell it tag %lu", node, (unsigned long)tag);
+  } else {
+    snprintf(what, sizeof what, "node %u, in ape_barrier", node);
+  }
+  struct ape_pending *found = TAILQ_FIRST(&ape->notices);
+  while (found && !matches(ape, found->completion, node, tag)) found = TAILQ_NEXT(found, link);
+  while (!found || !matches(ape, found->completion, node, tag)) {
+    const int status = ape_progress(ape, APE_FOREVER, what);
+    if (status != APE_OK) return status;
+    found = TAILQ_LAST(&ape->notices, ape_pending_list);
+  }
+  notice->address = APE_RECORD_GET(found->completion, APE_COMPLETION_ADDRESS);
+  notice->key = APE_RECORD_GET32(found->completion, APE_COMPLETION_KEY);
+  TAILQ_REMOVE(&ape->notices, found, link);
+  free(found);
+  return APE_OK;
+}
+
+static bool valid(const ape_t *ape, unsigned node, uint32_t tag) {
+  return ape && node < ape_nodes() && tag < FIRST_OWN_TAG;
+}
+
+int ape_tell(ape_t *ape, unsigned node, uint32_t tag, uint64_t value) {
+  if (!valid(ape, node, tag)) return APE_ERR_INVALID;
+  return notify(ape, node, tag, (struct notice){value >> 32, (uint32_t)value});
+}
+
+int ape_hear(ape_t *ape, unsigned node, uint32_t tag, uint64_t *value) {
+  if (!valid(ape, node, tag)) return APE_ERR_INVALID;
+  struct notice notice = {0};
+  const int status = await_notice(ape, node, tag, &notice);
+  if (value) *value = notice.address << 32 | notice.key;
+  return status;
+}
+
+int ape_tell_buffer(ape_t *ape, unsigned node, uint32_t tag, const ape_buffer_t *buffer) {
+  if (!valid(ape, node, tag) || !buffer || buffer->ape != ape) return APE_ERR_INVALID;
+  return notify(ape, node, tag, (struct notice){buffer->region.address, buffer->region.key});
+}
+
+int ape_hear_buffer(ape_t *ape, unsigned node, uint32_t tag, struct ape_remote *remote) {
+  if (!valid(ape, node, tag) || !remote) return APE_ERR_INVALID;
+  struct notice notice = {0};
+  const int status = await_notice(ape, node, tag, &notice);
+  *remote = (struct ape_remote){notice.address, notice.key, node, ape->queue.process};
+  return status;
+}
+
+/* The dissemination barrier: after round r, a node has heard from the 2^(r+1) before it. */
+int ape_barrier(ape_t *ape) {
+  if (!ape) return APE_ERR_INVALID;
+  const unsigned nodes = ape_nodes();
+  struct notice empty = {0};
+  int status = ape_drain(ape, "its transfers to finish, in ape_barrier");
+  for (unsigned distance = 1; distance < nodes && status == APE_OK; distance *= 2) {
+    const uint32_t tag = FIRST_OWN_TAG + distance;
+    status = notify(ape, (ape_node() + distance) % nodes, tag, empty);
+    if (status != APE_OK) break;
+    status = await_notice(ape, (ape_node() + nodes - distance) % nodes, tag, &empty);
+  }
+  return status;
+}

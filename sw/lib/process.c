@@ -1,0 +1,145 @@
+/* Opening and closing processes, and their buffers. */
+#include <stdlib.h>
+
+#include "lib/internal.h"
+
+#define DEFAULT_COMMANDS 64
+#define DEFAULT_RECEIVES 64
+#define DEFAULT_COMPLETIONS 256
+
+static LIST_HEAD(, ape) open_processes = LIST_HEAD_INITIALIZER(open_processes);
+
+/* Gives a value that the driver refuses for anything but a power of two. */
+static uint32_t ring_log2(unsigned entries, unsigned if_zero) {
+  if (entries == 0) entries = if_zero;
+  return entries & (entries - 1) ? UINT32_MAX : (uint32_t)__builtin_ctz(entries);
+}
+
+static bool make_ring(struct ape_ring *ring, uint32_t log2) {
+  ring->size = 1U << log2;
+  ring->slots = calloc(ring->size, sizeof *ring->slots);
+  return ring->slots != NULL;
+}
+
+int ape_open(ape_t **opened, const struct ape_options *options) {
+  static const struct ape_options defaults;
+  if (!opened) return APE_ERR_INVALID;
+  *opened = NULL;
+  if (!options) options = &defaults;
+  ape_t *ape = calloc(1, sizeof *ape);
+  if (!ape) return APE_ERR_NO_MEMORY;
+  ape->device = ape_system_device();
+  ape->interrupts = options->interrupts != 0;
+  ape->queue.commands_log2 = ring_log2(options->commands, DEFAULT_COMMANDS);
+  ape->queue.receives_log2 = ring_log2(options->receives, DEFAULT_RECEIVES);
+  ape->queue.completions_log2 = ring_log2(options->completions, DEFAULT_COMPLETIONS);
+  ape->queue.coalesce_count = options->coalesce_count;
+  ape->queue.coalesce_ns = options->coalesce_ns;
+  const int status = ape_queue_open(ape->device, &ape->queue);
+  if (status != APE_OK) {
+    free(ape);
+    return status;
+  }
+  TAILQ_INIT(&ape->events);
+  TAILQ_INIT(&ape->notices);
+  LIST_INSERT_HEAD(&open_processes, ape, link);
+  if (!make_ring(&ape->commands, ape->queue.commands_log2) ||
+      !make_ring(&ape->receives, ape->queue.receives_log2)) {
+    ape_close(ape);
+    return APE_ERR_NO_MEMORY;
+  }
+  *opened = ape;
+  return APE_OK;
+}
+
+static void free_pending(struct ape_pending_list *list) {
+  for (struct ape_pending *next, *it = TAILQ_FIRST(list); it; it = next) {
+    next = TAILQ_NEXT(it, link);
+    free(it);
+  }
+}
+
+void ape_close(ape_t *ape) {
+  if (!ape) return;
+  ape_drain(ape, "its transfers to finish, in ape_close");
+  for (ape_buffer_t *next, *it = LIST_FIRST(&ape->buffers); it; it = next) {
+    next = LIST_NEXT(it, link);
+    ape_deregister(it);
+  }
+  ape_queue_close(ape->device, &ape->queue);
+  free_pending(&ape->events);
+  free_pending(&ape->notices);
+  free(ape->commands.slots);
+  free(ape->receives.slots);
+  LIST_REMOVE(ape, link);
+  free(ape);
+}
+
+void ape_close_all(void) {
+  for (ape_t *next, *it = LIST_FIRST(&open_processes); it; it = next) {
+    next = LIST_NEXT(it, link);
+    ape_close(it);
+  }
+}
+
+unsigned ape_process(const ape_t *ape) { return ape->queue.process; }
+
+static int add_buffer(ape_t *ape, struct ape_region region, unsigned access, ape_buffer_t **added) {
+  if (!ape || !added || access > APE_ALL_ACCESS) return APE_ERR_INVALID;
+  *added = NULL;
+  ape_buffer_t *buffer = calloc(1, sizeof *buffer);
+  if (!buffer) return APE_ERR_NO_MEMORY;
+  region.process = ape->queue.process;
+  region.local_write = access & APE_LOCAL_WRITE;
+  region.remote_read = access & APE_REMOTE_READ;
+  region.remote_write = access & APE_REMOTE_WRITE;
+  buffer->region = region;
+  buffer->ape = ape;
+  const int status = ape_region_add(ape->device, &buffer->region);
+  if (status != APE_OK) {
+    free(buffer);
+    return status;
+  }
+  LIST_INSERT_HEAD(&ape->buffers, buffer, link);
+  *added = buffer;
+  return APE_OK;
+}
+
+int ape_register(ape_t *ape, void *memory, size_t length, unsigned access, ape_buffer_t **buffer) {
+  return add_buffer(ape, (struct ape_region){.host = memory, .length = length}, access, buffer);
+}
+
+int ape_register_gpu(ape_t *ape, ape_gpu_t memory, size_t length, unsigned access,
+                     ape_buffer_t **buffer) {
+  return add_buffer(ape, (struct ape_region){.gpu = memory, .length = length}, access, buffer);
+}
+
+int ape_deregister(ape_buffer_t *buffer) {
+  if (!buffer) return APE_ERR_INVALID;
+  /* PUTs that have landed in a shadow must reach the GPU before it goes. */
+  while (buffer->region.shadow.memory && ape_progress(buffer->ape, 0, NULL) == APE_OK) continue;
+  const int status = ape_region_remove(buffer->ape->device, &buffer->region);
+  LIST_REMOVE(buffer, link);
+  free(buffer);
+  return status;
+}
+
+ape_buffer_t *ape_find_buffer(ape_t *ape, uint32_t key) {
+  ape_buffer_t *buffer = LIST_FIRST(&ape->buffers);
+  while (buffer && buffer->region.key != key) buffer = LIST_NEXT(buffer, link);
+  return buffer;
+}
+
+struct ape_remote ape_share(const ape_buffer_t *buffer) {
+  return (struct ape_remote){buffer->region.address, buffer->region.key, ape_node(),
+                             buffer->region.process};
+}
+
+int ape_expose(ape_buffer_t *buffer, size_t offset, size_t length) {
+  if (!buffer) return APE_ERR_INVALID;
+  if (buffer->region.revoked) return APE_ERR_REVOKED;
+  if (offset > buffer->region.length || length > buffer->region.length - offset) {
+    return APE_ERR_OVERRUN;
+  }
+  return ape_region_stage(buffer->ape->device, &buffer->region, offset, length, false);
+}

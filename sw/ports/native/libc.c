@@ -1,0 +1,144 @@
+/* The rest of the C library that would otherwise be common to all nodes, or run on the wall clock.
+ * heap.c says how the calls get here. */
+#include <err.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "ape/ape.h"
+#include "lib/system.h"
+#include "ports/native/native.h"
+
+#define MOST_EXIT_HANDLERS 64
+#define NS_PER_SECOND 1000000000U
+
+static void (*exit_handlers[MOST_EXIT_HANDLERS])(void);
+static unsigned exit_handler_count;
+
+int __wrap_atexit(void (*handler)(void)) {
+  if (exit_handler_count == MOST_EXIT_HANDLERS) return -1;
+  exit_handlers[exit_handler_count++] = handler;
+  return 0;
+}
+
+void __wrap__exit(int code) {
+  ape_close_all();
+  HOST.halt(code);
+}
+
+void __wrap__Exit(int code) { __wrap__exit(code); }
+void __wrap_quick_exit(int code) { __wrap__exit(code); }
+
+void __wrap_exit(int code) {
+  while (exit_handler_count > 0) exit_handlers[--exit_handler_count]();
+  __wrap__exit(code);
+}
+
+void __wrap_err(int code, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vwarn(format, arguments);
+  va_end(arguments);
+  __wrap_exit(code);
+}
+
+void __wrap_errx(int code, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vwarnx(format, arguments);
+  va_end(arguments);
+  __wrap_exit(code);
+}
+
+ssize_t __real_write(int descriptor, const void *data, size_t size);
+
+ssize_t __wrap_write(int descriptor, const void *data, size_t size) {
+  if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) {
+    return __real_write(descriptor, data, size);
+  }
+  return (ssize_t)fwrite(data, 1, size, descriptor == STDOUT_FILENO ? stdout : stderr);
+}
+
+static struct random_data *random_state(void) {
+  static struct random_data state;
+  static _Alignas(int32_t) char table[128];
+  if (!state.state) initstate_r(1, table, sizeof table, &state);
+  return &state;
+}
+
+long __wrap_random(void) {
+  int32_t value = 0;
+  random_r(random_state(), &value);
+  return value;
+}
+
+void __wrap_srandom(unsigned seed) { srandom_r(seed, random_state()); }
+int __wrap_rand(void) { return (int)__wrap_random(); }
+void __wrap_srand(unsigned seed) { __wrap_srandom(seed); }
+
+static struct drand48_data rand48_state;
+
+void __wrap_srand48(long seed) { srand48_r(seed, &rand48_state); }
+
+double __wrap_drand48(void) {
+  double value = 0;
+  drand48_r(&rand48_state, &value);
+  return value;
+}
+
+long __wrap_lrand48(void) {
+  long value = 0;
+  lrand48_r(&rand48_state, &value);
+  return value;
+}
+
+char *__wrap_strtok(char *text, const char *separators) {
+  static char *rest;
+  return strtok_r(text, separators, &rest);
+}
+
+int __wrap_nanosleep(const struct timespec *duration, struct timespec *remaining) {
+  ape_compute_ns((uint64_t)duration->tv_sec * NS_PER_SECOND + (uint64_t)duration->tv_nsec);
+  return 0;
+}
+
+int __wrap_usleep(useconds_t microseconds) {
+  ape_compute_ns((uint64_t)microseconds * 1000);
+  return 0;
+}
+
+unsigned __wrap_sleep(unsigned seconds) {
+  ape_compute_ns((uint64_t)seconds * NS_PER_SECOND);
+  return 0;
+}
+
+int __wrap_sched_yield(void) {
+  ape_system_poll_missed("a PUT, spinning on sched_yield");
+  return 0;
+}
+
+int __wrap_clock_gettime(clockid_t clock_id, struct timespec *now) {
+  const uint64_t nanoseconds = ape_time_ps() / 1000;
+  now->tv_sec = (time_t)(nanoseconds / NS_PER_SECOND);
+  now->tv_nsec = (long)(nanoseconds % NS_PER_SECOND);
+  return 0;
+}
+
+int __wrap_gettimeofday(struct timeval *now, void *zone) {
+  struct timespec precise;
+  __wrap_clock_gettime(CLOCK_REALTIME, &precise);
+  *now = (struct timeval){precise.tv_sec, precise.tv_nsec / 1000};
+  return 0;
+}
+
+time_t __wrap_time(time_t *result) {
+  const time_t now = (time_t)(ape_time_ps() / 1000 / NS_PER_SECOND);
+  if (result) *result = now;
+  return now;
+}
+
+clock_t __wrap_clock(void) { return (clock_t)(ape_time_ps() / 1000 / (NS_PER_SECOND / CLOCKS_PER_SEC)); }
