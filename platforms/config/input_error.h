@@ -1,0 +1,13 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace apevp {
+
+/// A mistake in what the user typed or wrote. The message is complete and fit to print.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace apevp

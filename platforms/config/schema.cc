@@ -1,0 +1,227 @@
+#include "platforms/config/schema.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "models/bus/address_map.h"
+#include "models/packet/packet.h"
+#include "platforms/config/torus_types.h"
+
+namespace apevp::config {
+namespace {
+
+constexpr std::uint64_t kGibibyte = std::uint64_t{1024} * kMebibyte;
+constexpr std::uint64_t kGpuPage = std::uint64_t{1} << regs::kGpuPageLog2;
+constexpr std::uint64_t kMillion = 1'000'000;
+
+// These bounds lie far outside any real hardware. They keep periods above zero, and products of a
+// time and a count well inside 64 bits.
+constexpr Range kDelay{0, kSecond};
+constexpr Range kClock{kMegahertz, 10'000 * kMegahertz};
+constexpr Range kRate{kGigabit / 1000, 10'000 * kGigabit};
+
+constexpr Range kBurst{64, 4096, Range::kPowersOfTwo};
+constexpr Range kGpuBytes{kGpuPage, address_map::kGpuBar.size, kGpuPage};
+// A quarter of what the credit counters hold, so that a wrapped count is never ambiguous.
+constexpr Range kPacketBuffer{std::uint64_t{packet_words(kWordBytes)} * kWordBytes,
+                              (regs::control::kCreditEven.max() + 1) / 4 * kWordBytes};
+
+std::vector<Key> topology_keys(TopologyParams& topology) {
+  return {
+      {"topology.kind", choice(topology.kind, {"torus"}), "How the nodes are cabled."},
+      {"topology.dims", radices(topology.dims),
+       "Nodes along x, y and z, as `[4, 4, 2]` or `4x4x2`. A radix left out is 1."},
+  };
+}
+
+std::vector<Key> host_keys(HostParams& host) {
+  return {
+      {"host.cpu", choice(host.cpu, {"native"}),
+       "What runs the software. Native code takes no simulated time but the costs in this "
+       "section."},
+      {"host.memory_latency", duration(host.memory_latency, kDelay), "An access to host memory."},
+      {"host.submit_time", duration(host.submit_time, kDelay),
+       "Library and driver, per command or posted receive."},
+      {"host.completion_time", duration(host.completion_time, kDelay),
+       "Library, per completion taken."},
+      {"host.poll_time", duration(host.poll_time, kDelay),
+       "From a write to polled memory until the poller has seen it."},
+      {"host.interrupt_time", duration(host.interrupt_time, kDelay),
+       "From an interrupt until the sleeping program runs."},
+      {"host.copy_rate", rate(host.copy_rate, kRate), "A copy by the CPU."},
+      {"host.stack", size(host.stack, {256 * kKibibyte, kGibibyte}),
+       "Stack of each node's program."},
+  };
+}
+
+std::vector<Key> bus_keys(BusParams& bus) {
+  const auto on = [](std::vector<std::string> kinds) {
+    return Condition{"bus.kind", std::move(kinds)};
+  };
+  return {
+      {"bus.kind", choice(bus.kind, {"pcie", "axi", "ahb", "pci-x"}),
+       "The bus between host and NIC."},
+      {"bus.gen", count(bus.gen, {1, 5}), "PCIe generation.", on({"pcie"})},
+      {"bus.lanes", count(bus.lanes, {1, 16, Range::kPowersOfTwo}), "PCIe lanes.", on({"pcie"})},
+      {"bus.width", size(bus.width, {4, 128, Range::kPowersOfTwo}), "Bytes per beat.",
+       on({"axi", "ahb", "pci-x"})},
+      {"bus.clock", frequency(bus.clock, kClock), "Beats per second.", on({"axi", "ahb", "pci-x"})},
+      {"bus.latency", duration(bus.latency, kDelay), "One way, between host and NIC."},
+      {"bus.tags", count(bus.tags, {1, 1024}), "DMA requests that may await a response.",
+       on({"pcie", "axi", "pci-x"})},
+      {"bus.max_payload", size(bus.max_payload, kBurst),
+       "Largest write. At least 128 B on PCIe. AXI and AHB also keep to their own burst limits."},
+      {"bus.max_read_request", size(bus.max_read_request, kBurst),
+       "Largest read, with the same limits."},
+      {"bus.max_completion", size(bus.max_completion, kBurst),
+       "Largest piece of a read's answer. On PCIe it cannot exceed `bus.max_payload`, and an "
+       "inherited value is lowered to fit.",
+       on({"pcie", "pci-x"})},
+  };
+}
+
+std::vector<Key> gpu_keys(GpuParams& gpu) {
+  return {
+      {"gpu.direct", choice(gpu.direct, {"staged", "shared", "rdma"}),
+       "The GPUDirect generation: two copies on each side of a transfer, one, or none."},
+      {"gpu.access", choice(gpu.access, {"bar", "peer-to-peer"}),
+       "How the NIC reads GPU memory: through the BAR window, or by requests that the GPU answers "
+       "with writes."},
+      {"gpu.memory", size(gpu.memory, kGpuBytes), "Device memory."},
+      {"gpu.bar_size", size(gpu.bar_size, kGpuBytes), "Device memory that can be pinned at once."},
+      {"gpu.read_latency", duration(gpu.read_latency, kDelay),
+       "From a read's arrival at the GPU to its first data."},
+      {"gpu.read_rate", rate(gpu.read_rate, kRate), "Reads of GPU memory from the bus."},
+      {"gpu.copy_time", duration(gpu.copy_time, kDelay), "Start-up of the copy engine, per copy."},
+      {"gpu.copy_rate", rate(gpu.copy_rate, kRate), "The copy engine, once started."},
+  };
+}
+
+std::vector<Key> nic_keys(NiParams& nic) {
+  constexpr std::uint64_t kPageEntryBytes = 8;
+  return {
+      {"nic.clock", frequency(nic.clock, kClock), "Clock of the network interface."},
+      {"nic.processes", count(nic.processes, {1, regs::kMaxProcesses}),
+       "Processes that can have the NIC open."},
+      {"nic.max_payload", size(nic.max_payload, {kWordBytes, regs::kMaxPayload, kWordBytes}),
+       "Payload per packet. Header, extension word and footer add 48 B."},
+      {"nic.pipelined", flag(nic.pipelined),
+       "If false, one command runs at a time, and one stage of it at a time."},
+      {"nic.tx_buffer", size(nic.tx_buffer, {kWordBytes, kPacketBuffer.most}),
+       "Payload asked of memory that has not yet entered the router. At least `nic.max_payload`."},
+      {"nic.rx_buffer", size(nic.rx_buffer, kPacketBuffer),
+       "Packets between the router and memory, per local port. At least one whole packet."},
+      {"nic.descriptor_prefetch", count(nic.descriptor_prefetch, {1, 1U << regs::kMaxRingLog2}),
+       "Descriptors of each ring that are fetched ahead of their use."},
+      {"nic.command_time", duration(nic.command_time, kDelay),
+       "From a descriptor's arrival to the start of its work. Commands overlap in it."},
+      {"nic.receive_time", duration(nic.receive_time, kDelay),
+       "From a packet's ejection to the start of its translation. Packets overlap in it."},
+      {"nic.message_timeout", duration(nic.message_timeout, {kMicrosecond, 1000 * kSecond}),
+       "A message fails if its target does not reply in this time."},
+      {"nic.completion_backlog", count(nic.completion_backlog, {1, kMillion}),
+       "Completions that a process may leave in NIC memory before arrivals are refused."},
+      {"nic.p2p_window",
+       size(nic.p2p_window, {regs::kPeerSlotBytes, regs::kNicPeerReply.size, regs::kPeerSlotBytes}),
+       "Peer-to-peer reads of GPU memory that may be open at once."},
+      {"nic.tlb_entries", count(nic.tlb_entries, {0, kMillion}),
+       "Pages that the TLB holds. With 0, the firmware does every translation."},
+      {"nic.tlb_latency", duration(nic.tlb_latency, kDelay), "A translation by the TLB."},
+      {"nic.miss_time", duration(nic.miss_time, kDelay), "A translation by the firmware."},
+      {"nic.regions", count(nic.regions, {1, regs::kNicRegionTable.size / regs::Region::kBytes}),
+       "Buffers that can be registered at once."},
+      {"nic.pages", count(nic.pages, {1, regs::kNicPageTable.size / kPageEntryBytes}),
+       "Pages that can be registered at once."},
+  };
+}
+
+std::vector<Key> router_keys(RouterParams& router, RoutePolicy& routes) {
+  return {
+      {"router.clock", frequency(router.clock, kClock), "Clock of the router and its local ports."},
+      {"router.route_cycles", count(router.route_cycles, {0, kMillion}),
+       "From a header's arrival to the first cycle in which it can be granted an output."},
+      {"router.switching", choice(router.switching, {"cut-through", "store-and-forward"}),
+       "Whether a packet may leave before all of it has arrived."},
+      {"router.arbitration", choice(router.arbitration, {"round-robin", "fixed-priority"}),
+       "How an output chooses among inputs. Fixed priority favours the lowest port."},
+      {"router.dimension_order", dimension_order(routes.dimension_order),
+       "The dimensions, first routed first, as `zyx` or `[z, y, x]`."},
+      {"router.deadlock_avoidance", flag(routes.deadlock_avoidance),
+       "Packets that will cross a wrap-around link take channel 1. If false, all take channel 0 "
+       "and a ring can deadlock."},
+      {"router.local_ports", count(router.local_ports, {1, 16}),
+       "Ports between the router and the network interface."},
+      {"router.local_width", size(router.local_width, {1, 256}),
+       "Bytes that a local port moves per cycle."},
+      {"router.local_buffer", size(router.local_buffer, kPacketBuffer),
+       "Injection buffer of each local port. At least one whole packet."},
+  };
+}
+
+std::vector<Key> link_keys(LinkParams& link) {
+  return {
+      {"link.lanes", count(link.lanes, {1, 64}), "Lanes in each direction."},
+      {"link.lane_rate", rate(link.lane_rate, kRate), "Raw rate of a lane, line code included."},
+      {"link.encoding", choice(link.encoding, {"8b10b", "64b66b", "none"}), "The line code."},
+      {"link.latency", duration(link.latency, {1, kDelay.most}),
+       "One way, through both PHYs and the cable."},
+      {"link.lane_skew", duration(link.lane_skew, kDelay),
+       "How far the slowest lane lags. It adds to the latency."},
+      {"link.max_skew", duration(link.max_skew, kDelay),
+       "With more skew than this, training fails."},
+      {"link.training_time", duration(link.training_time, kDelay), "Time to bond the lanes."},
+      {"link.bit_error_rate", probability(link.bit_error_rate),
+       "Chance that any one bit of a link word is flipped."},
+      {"link.channels", count(link.channels, {1, regs::kMaxChannels}),
+       "Virtual channels. At least 2 with `router.deadlock_avoidance`."},
+      {"link.buffer", size(link.buffer, kPacketBuffer),
+       "Receive buffer per virtual channel, headers and footers included. At least one whole "
+       "packet."},
+      {"link.replay_buffer", or_auto(size, link.replay_buffer, {kPacketBuffer.least, kGibibyte}),
+       "Packets sent and not yet acknowledged. At least one whole packet; `auto` is as large as "
+       "all the receive buffers."},
+      {"link.retry_timeout", or_auto(duration, link.retry_timeout, {kNanosecond, kDelay.most}),
+       "Wait for an acknowledgement. `auto` is a round trip and three of the longest frames."},
+      {"link.retry_limit", count(link.retry_limit, {1, kMillion}),
+       "Failed attempts in a row after which the link gives up."},
+      {"link.word_exact", flag(link.word_exact),
+       "Run the link codec on every frame, not only on damaged ones. Slower, with equal results."},
+  };
+}
+
+std::vector<Key> fault_keys(Platform& platform) {
+  return {{"faults", fault_list(platform.faults, platform.topology),
+           "Cables to unplug or plug back in, each named by one of its ends."}};
+}
+
+}  // namespace
+
+Schema::Schema(Platform& platform) {
+  for (const std::vector<Key>& section :
+       {topology_keys(platform.topology), host_keys(platform.host), bus_keys(platform.bus),
+        gpu_keys(platform.gpu), nic_keys(platform.nic),
+        router_keys(platform.router, platform.routes), link_keys(platform.link),
+        fault_keys(platform)}) {
+    keys_.insert(keys_.end(), section.begin(), section.end());
+  }
+}
+
+const Key* Schema::find(std::string_view name) const {
+  const auto key = std::find_if(keys_.begin(), keys_.end(),
+                                [name](const Key& each) { return each.name == name; });
+  return key == keys_.end() ? nullptr : &*key;
+}
+
+std::string Schema::text_of(std::string_view name) const {
+  return flow_text(find(name)->value.write());
+}
+
+bool Schema::applies(const Key& key) const {
+  const auto& [selector, choices] = key.only_if;
+  return selector.empty() ||
+         std::find(choices.begin(), choices.end(), text_of(selector)) != choices.end();
+}
+
+std::string section_of(std::string_view key) { return std::string(key.substr(0, key.find('.'))); }
+
+}  // namespace apevp::config

@@ -1,0 +1,170 @@
+#include "platforms/config/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "platforms/config/conflicts.h"
+#include "platforms/config/nearest.h"
+#include "platforms/config/text.h"
+
+namespace apevp::config {
+namespace {
+
+const std::vector<std::string>& key_names() {
+  static const std::vector<std::string> kNames = [] {
+    Platform unused;
+    const Schema schema(unused);
+    std::vector<std::string> names;
+    for (const Key& key : schema.keys()) names.push_back(key.name);
+    return names;
+  }();
+  return kNames;
+}
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+std::string field_of(const std::string& key) { return key.substr(key.find('.') + 1); }
+
+std::vector<std::string> fields_in(const std::string& section) {
+  std::vector<std::string> fields;
+  for (const std::string& key : key_names()) {
+    if (key != section && section_of(key) == section) fields.push_back(field_of(key));
+  }
+  return fields;
+}
+
+// The nearest name in the same section, and the same field in any other: a slip of indentation is
+// as common as a slip of spelling.
+std::vector<std::string> guesses_for(const std::string& name) {
+  std::vector<std::string> guesses;
+  std::vector<std::string> sections{"base"};
+  for (const std::string& key : key_names()) {
+    if (field_of(key) == field_of(name)) guesses.push_back(key);
+    sections.push_back(section_of(key));
+  }
+  const bool dotted = name.find('.') != std::string::npos;
+  if (!dotted && !guesses.empty()) return guesses;
+  if (dotted && contains(sections, field_of(name))) return {field_of(name) + " at the top level"};
+  std::string nearest = nearest_name(section_of(name), sections);
+  if (const auto fields = fields_in(nearest); dotted && !fields.empty()) {
+    nearest += "." + nearest_name(field_of(name), fields);
+  }
+  if (contains(guesses, nearest)) return {nearest};
+  guesses.push_back(nearest);
+  return guesses;
+}
+
+// "--set KEY" has named the key already.
+std::string with_place(const std::string& place, const std::string& key, const std::string& cause) {
+  if (place == "--set " + key) return fmt::format("{}: {}", place, cause);
+  return fmt::format("{}: {}: {}", place, key, cause);
+}
+
+}  // namespace
+
+void Settings::add(const Node& map, const Source& source) {
+  const int first_turn = turn_;
+  for (const Node& entry : map.children) add_entry(entry.key, entry, source, first_turn);
+}
+
+void Settings::add_entry(const std::string& name, const Node& entry, const Source& source,
+                         int first_turn) {
+  const std::string place = source.at(entry.line);
+  if (contains(key_names(), name)) {
+    const auto earlier = settings_.find(name);
+    if (earlier != settings_.end() && earlier->second.turn >= first_turn) {
+      throw InputError(fmt::format("{}: key '{}' is repeated; it first appears at {}", place, name,
+                                   earlier->second.place()));
+    }
+    settings_.insert_or_assign(name, Setting{entry, source, layer_, turn_++});
+    return;
+  }
+  const std::vector<std::string> fields = fields_in(name);
+  if (fields.empty()) {
+    throw InputError(fmt::format("{}: unknown key {}; did you mean {}?", place, quote(name),
+                                 one_of(guesses_for(name))));
+  }
+  if (entry.kind != Node::Kind::kMap) {
+    throw InputError(
+        with_place(place, name, "this section needs keys under it: " + one_of(fields)));
+  }
+  for (const Node& child : entry.children) {
+    add_entry(name + "." + child.key, child, source, first_turn);
+  }
+}
+
+void Settings::close_layer() {
+  Platform platform;
+  const Schema schema(platform);
+  // A selector comes before the keys that it governs, so one pass is enough.
+  for (const Key& key : schema.keys()) {
+    const auto setting = settings_.find(key.name);
+    if (setting == settings_.end()) continue;
+    if (schema.applies(key)) {
+      if (!key.value.reads_other_keys) read(key);
+    } else if (setting->second.layer < layer_) {
+      settings_.erase(setting);
+    } else {
+      const auto& [selector, choices] = key.only_if;
+      refuse_pair(key.name, selector,
+                  fmt::format("{} applies only when {} is {}, not {}", key.name, selector,
+                              one_of(choices), schema.text_of(selector)));
+    }
+  }
+  ++layer_;
+}
+
+Platform Settings::resolve() const {
+  Platform platform;
+  const Schema schema(platform);
+  for (const Key& key : schema.keys()) {
+    if (settings_.count(key.name) != 0) read(key);
+  }
+  lower_inherited_completion(platform.bus);
+  if (const std::optional<Conflict> conflict = find_conflict(platform)) {
+    refuse_pair(conflict->key, conflict->other_key, conflict->cause);
+  }
+  return platform;
+}
+
+void Settings::read(const Key& key) const {
+  const Setting& setting = settings_.at(key.name);
+  try {
+    key.value.read(setting.value);
+  } catch (const PartError& error) {
+    if (!error.other_key.empty()) {
+      refuse_pair(key.name, error.other_key, key.name + ": " + error.what(), error.line);
+    }
+    throw InputError(with_place(setting.source.at(error.line), key.name, error.what()));
+  } catch (const InputError& error) {
+    throw InputError(with_place(setting.place(), key.name, error.what()));
+  }
+}
+
+// Lowering the payload limit alone must work, as it does on a real link. Only a completion size
+// asked for with that limit, or after it, is a contradiction.
+void Settings::lower_inherited_completion(BusParams& bus) const {
+  const auto completion = settings_.find("bus.max_completion");
+  const bool inherited = completion == settings_.end() ||
+                         completion->second.layer < settings_.at("bus.max_payload").layer ||
+                         completion->second.layer < settings_.at("bus.kind").layer;
+  if (bus.kind == BusKind::kPcie && inherited) {
+    bus.max_completion = std::min(bus.max_completion, bus.max_payload);
+  }
+}
+
+void Settings::refuse_pair(const std::string& key, const std::string& other_key,
+                           const std::string& cause, int line) const {
+  const Setting& one = settings_.at(key);
+  const Setting& other = settings_.at(other_key);
+  const std::string place = line == 0 ? one.place() : one.source.at(line);
+  const bool other_is_later = other.turn > one.turn;
+  throw InputError(fmt::format("{}: {} ({} comes from {})", other_is_later ? other.place() : place,
+                               cause, other_is_later ? key : other_key,
+                               other_is_later ? place : other.place()));
+}
+
+}  // namespace apevp::config

@@ -1,0 +1,13 @@
+// The types of value that speak of a torus: its shape, its dimensions, its nodes and its ports.
+#pragma once
+
+#include "platforms/config/platform.h"
+#include "platforms/config/value_types.h"
+
+namespace apevp::config {
+
+Binding radices(std::array<std::uint32_t, 3>& dims);
+Binding dimension_order(std::array<std::uint32_t, 3>& order);
+Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology);
+
+}  // namespace apevp::config

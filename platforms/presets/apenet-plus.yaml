@@ -1,0 +1,77 @@
+# APEnet+ (2012) in its mature form: PCIe Gen2 x8, 34 Gb/s links, a TLB, a Kepler GPU.
+# It lists every key that applies to it, and all other platforms start from it.
+# docs/reference/platforms.md defines the marks and the [SOURCES].
+topology:
+  kind: torus                # confirmed [WEB]
+  dims: [2, 2, 2]            # setting
+host:
+  cpu: native                # setting
+  memory_latency: 100 ns     # estimate
+  submit_time: 1 us          # estimate
+  completion_time: 300 ns    # estimate
+  poll_time: 100 ns          # estimate
+  interrupt_time: 2 us       # estimate
+  copy_rate: 6 GB/s          # estimate
+  stack: 8 MiB               # setting
+bus:
+  kind: pcie                 # confirmed [WEB]
+  gen: 2                     # confirmed [WEB]
+  lanes: 8                   # confirmed [CHEP13]
+  latency: 400 ns            # estimate
+  tags: 32                   # estimate: PCIe without extended tags
+  max_payload: 256 B         # estimate
+  max_read_request: 512 B    # estimate
+  max_completion: 256 B      # estimate
+gpu:
+  direct: rdma               # confirmed [WEB]
+  access: bar                # confirmed [WEB]: the card has both methods
+  memory: 4 GiB              # estimate
+  bar_size: 256 MiB          # estimate
+  read_latency: 1 us         # estimate
+  read_rate: 1.6 GB/s        # unconfirmed [P2P]: Kepler
+  copy_time: 5 us            # estimate
+  copy_rate: 6 GB/s          # estimate
+nic:
+  clock: 250 MHz             # estimate
+  processes: 4               # estimate
+  max_payload: 4 KiB         # unconfirmed [P2P]
+  pipelined: true            # unconfirmed [28NM]
+  tx_buffer: 32 KiB          # unconfirmed [P2P]
+  rx_buffer: 32 KiB          # estimate
+  descriptor_prefetch: 16    # estimate
+  command_time: 1 us         # estimate
+  receive_time: 700 ns       # estimate
+  message_timeout: 1 s       # estimate
+  completion_backlog: 4096   # estimate
+  p2p_window: 32 KiB         # unconfirmed [P2P]
+  tlb_entries: 512           # estimate
+  tlb_latency: 124 ns        # confirmed [FPT13]
+  miss_time: 1.9 us          # confirmed [FPT13]
+  regions: 1024              # estimate
+  pages: 524288              # estimate
+router:
+  clock: 250 MHz             # estimate
+  route_cycles: 15           # estimate
+  switching: cut-through     # confirmed [WEB]
+  arbitration: round-robin   # estimate: as in the later [APEIRON]
+  dimension_order: xyz       # estimate
+  deadlock_avoidance: true   # confirmed [LAT10]: dimension order with virtual channels
+  local_ports: 2             # unconfirmed [P2P]
+  local_width: 16 B          # unconfirmed [P2P]: 128-bit words
+  local_buffer: 16 KiB       # estimate
+link:
+  lanes: 4                   # unconfirmed [PLUS]
+  lane_rate: 8.5 Gb/s        # confirmed [CHEP13]: 34 Gb/s over all lanes
+  encoding: 8b10b            # unconfirmed [PLUS]
+  latency: 250 ns            # estimate
+  lane_skew: 0 ns            # setting
+  max_skew: 20 ns            # estimate
+  training_time: 1 us        # setting: short, to keep boots quick
+  bit_error_rate: 0          # setting
+  channels: 2                # unconfirmed [P2P]
+  buffer: 16 KiB             # unconfirmed [LINK]: 1024 words
+  replay_buffer: auto        # estimate
+  retry_timeout: auto        # estimate
+  retry_limit: 1024          # estimate
+  word_exact: false          # setting
+faults: []                   # setting
