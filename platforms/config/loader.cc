@@ -53,8 +53,10 @@ Input open_input(const std::string& name, const fs::path& folder) {
                                  quote(name), one_of(preset_names()),
                                  nearest_name(spelled_out, preset_names())));
   }
+  // Not inside the braces: if it threw there, GCC 12 would destroy the nested aggregate twice.
+  std::string text = read_file(path.string(), kLargestDocument);
   return {{path.string()},
-          read_file(path.string(), kLargestDocument),
+          std::move(text),
           "file " + fs::weakly_canonical(path, ignored).string(),
           path.parent_path()};
 }
