@@ -139,13 +139,11 @@ class TreeBuilder final : public YAML::EventHandler {
 
 // yaml-cpp takes some control characters for the end of the input, and would drop the rest unread.
 void refuse_binary(const std::string& text, const Source& source) {
-  const bool utf16 = text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0;
-  if (utf16) return;
   int line = 1;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
     if (letter == '\n') ++line;
-    if (byte >= ' ' || letter == '\n' || letter == '\r' || letter == '\t') continue;
+    if (byte >= ' ' || letter == '\n' || letter == '\t') continue;
     throw InputError(
         fmt::format("{}: this is not text: it holds the byte {:#04x}", source.at(line), byte));
   }
@@ -171,8 +169,11 @@ std::string Source::at(int line) const {
 }
 
 Node parse_document(const std::string& text, const Source& source) {
-  refuse_binary(text, source);
-  std::istringstream stream(text);
+  const bool utf16 = text.rfind("\xFF\xFE", 0) == 0 || text.rfind("\xFE\xFF", 0) == 0;
+  // yaml-cpp does not end a line at a lone CR, so a comment would swallow the keys after it.
+  const std::string lines = utf16 ? text : replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  if (!utf16) refuse_binary(lines, source);
+  std::istringstream stream(lines);
   TreeBuilder builder(source);
   try {
     YAML::Parser parser(stream);

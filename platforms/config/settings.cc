@@ -136,7 +136,8 @@ void Settings::read(const Key& key) const {
     key.value.read(setting.value);
   } catch (const PartError& error) {
     if (!error.other_key.empty()) {
-      refuse_pair(key.name, error.other_key, key.name + ": " + error.what(), error.line);
+      refuse_pair(key.name, error.other_key, fmt::format("in {}, {}", key.name, error.what()),
+                  error.line);
     }
     throw InputError(with_place(setting.source.at(error.line), key.name, error.what()));
   } catch (const InputError& error) {
