@@ -1,0 +1,69 @@
+# Guest software: the driver, libape, the firmware and the bundled programs.
+set(guest_flags -O2 -g -fPIC -fstack-clash-protection)
+
+set(APEVP_GUEST_HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/include/ape/ape.h
+    ${APEVP_GENERATED_DIR}/ape/status.h ${APEVP_GENERATED_DIR}/ape/registers.h)
+add_custom_command(
+  OUTPUT ${PROJECT_BINARY_DIR}/include/ape/ape.h
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/include/ape
+  COMMAND ${CMAKE_COMMAND} -E copy ${APEVP_GUEST_HEADERS} ${PROJECT_BINARY_DIR}/include/ape
+  DEPENDS ${APEVP_GUEST_HEADERS}
+  COMMENT "Staging the headers of libape"
+  VERBATIM)
+add_custom_target(ape_headers ALL DEPENDS ${PROJECT_BINARY_DIR}/include/ape/ape.h)
+add_dependencies(ape_headers register_map)
+install(FILES ${APEVP_GUEST_HEADERS} DESTINATION include/ape)
+
+add_library(ape_includes INTERFACE)
+target_include_directories(ape_includes INTERFACE . include ${APEVP_GENERATED_DIR})
+add_dependencies(ape_includes register_map)
+
+# What the simulator itself runs: the NIC's firmware, and the routes of routers with no host.
+add_library(ape_resident STATIC firmware/miss.c driver/routes.c)
+target_link_libraries(ape_resident PUBLIC ape_includes)
+
+file(GLOB sources CONFIGURE_DEPENDS driver/*.c lib/*.c ports/native/*.c)
+add_library(ape STATIC ${sources})
+target_link_libraries(ape PUBLIC ape_includes)
+target_compile_options(ape PUBLIC ${guest_flags})
+target_compile_definitions(ape PRIVATE _GNU_SOURCE)
+set_target_properties(ape PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${APEVP_RUNTIME_DIR})
+# A port implements a fixed interface, and needs few of its arguments.
+file(GLOB port_sources ports/native/*.c)
+set_source_files_properties(${port_sources} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+
+# The link flags of every native program, bundled or a user's. They wrap each function of the
+# C library for which the port defines a replacement.
+set(link_flags "-shared -Wl,-Bsymbolic -Wl,-z,defs -Wl,-u,ape_native_start_v1\n")
+foreach(source IN LISTS port_sources)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(STRINGS ${source} definitions REGEX "^[a-z].*[ *]__wrap_[A-Za-z0-9_]+\\(")
+  foreach(definition IN LISTS definitions)
+    if(definition MATCHES "^[a-z][a-z_ ]*[ *]__wrap_([A-Za-z0-9_]+)\\(")
+      string(APPEND link_flags "-Wl,--wrap=${CMAKE_MATCH_1}\n")
+    endif()
+  endforeach()
+endforeach()
+set(link_flags_file ${APEVP_RUNTIME_DIR}/native.flags)
+file(CONFIGURE OUTPUT ${link_flags_file} CONTENT "${link_flags}")
+install(TARGETS ape DESTINATION lib/apevp)
+install(FILES ${link_flags_file} DESTINATION lib/apevp)
+
+add_library(ape_app_support OBJECT apps/support.c)
+target_link_libraries(ape_app_support PUBLIC ape)
+
+add_custom_target(ape_programs)
+function(ape_program name folder)
+  add_library(app_${name} MODULE apps/${name}.c)
+  target_link_libraries(app_${name} PRIVATE ape_app_support ape)
+  target_link_options(app_${name} PRIVATE @${link_flags_file})
+  set_target_properties(app_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "" SUFFIX ""
+                        LIBRARY_OUTPUT_DIRECTORY ${APEVP_RUNTIME_DIR}/${folder}
+                        LINK_DEPENDS ${link_flags_file})
+  add_dependencies(ape_programs app_${name})
+  install(TARGETS app_${name} DESTINATION lib/apevp/${folder})
+endfunction()
+ape_program(selftest apps)
+ape_program(pingpong apps)
+ape_program(halo apps)
+ape_program(bench commands)

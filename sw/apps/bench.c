@@ -1,0 +1,222 @@
+/* The program behind `apevp bench`: bench KIND FROM TO PATH FILL SEED SIZE...
+ *
+ * It reports raw times and counts as metrics named INDEX.NAME, where INDEX counts the sizes. Each
+ * measurement runs twice, with the data checked both times; the first pass only warms the TLBs. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ape/registers.h"
+#include "apps/support.h"
+#include "lib/diagnostics.h"
+
+#define KIB ((size_t)1024)
+#define MIB (KIB * KIB)
+#define UNTOUCHED 0xA5
+
+enum { FIRST_SIZE_ARGUMENT = 7, TAG_BUFFER = 0, TAG_READY, TAG_DONE };
+
+static ape_t* ape;
+static bool is_from, is_to, gpu_source, gpu_target;
+static unsigned peer;
+static const char* fill_name;
+static uint64_t seed;
+static int size_index;
+
+static size_t clamp(size_t value, size_t least, size_t most) {
+  return value < least ? least : value > most ? most : value;
+}
+
+static void report(const char* name, uint64_t value) {
+  char full_name[48];
+  snprintf(full_name, sizeof full_name, "%d.%s", size_index, name);
+  ape_metric(full_name, (double)value);
+}
+
+/* Fills a buffer of messages of `size` bytes each. */
+static void fill(unsigned char* bytes, size_t total, size_t size, uint64_t variant) {
+  static const uint64_t magic = APE_MAGIC;
+  if (strcmp(fill_name, "random") == 0) {
+    fill_random(bytes, total, seed * 4 + variant);
+  } else if (strcmp(fill_name, "zero") == 0) {
+    memset(bytes, 0, total);
+  } else {
+    for (size_t i = 0; i < size; ++i) bytes[i] = (unsigned char)(magic >> 8 * (i % 8));
+    for (size_t done = size; done < total; done += size) memcpy(bytes + done, bytes, size);
+  }
+}
+
+static void clear(struct memory* target) {
+  memset(target->bytes, UNTOUCHED, target->size);
+  memory_store(target);
+}
+
+static void verify(struct memory* target, size_t size, uint64_t variant) {
+  unsigned char* expected = must_allocate(target->size);
+  fill(expected, target->size, size, variant);
+  memory_load(target);
+  if (!same_bytes(target->bytes, expected, target->size, "the data check")) exit(1);
+  free(expected);
+}
+
+static void meet(uint32_t tag) {
+  MUST(ape_tell(ape, peer, tag, 0));
+  MUST(ape_hear(ape, peer, tag, NULL));
+}
+
+/* Both ends send from one kind of memory into the other, so both directions take the same path. */
+static void measure_latency(size_t size) {
+  const size_t rounds = clamp(256 * KIB / size, 2, 32);
+  struct memory source = memory_create(ape, size, gpu_source, 0);
+  struct memory target = memory_create(ape, size, gpu_target, APE_REMOTE_WRITE);
+  struct ape_transfer put = {
+      .buffer = source.buffer, .length = size, .flags = APE_NOTIFY | APE_PROFILE};
+  MUST(ape_tell_buffer(ape, peer, TAG_BUFFER, target.buffer));
+  MUST(ape_hear_buffer(ape, peer, TAG_BUFFER, &put.remote));
+
+  for (uint64_t pass = 0; pass < 2; ++pass) {
+    fill(source.bytes, size, size, 2 * pass + is_from);
+    memory_store(&source);
+    clear(&target);
+    ape_profile_clear();
+    meet(TAG_READY);
+    const size_t puts = pass == 0 ? 1 : rounds;
+    uint64_t begun_ps = 0;
+    uint64_t seen_ps = 0;
+    for (size_t half = is_from ? 0 : 1, left = 2 * puts; left > 0; --left, ++half) {
+      if (half % 2 == 0) {
+        begun_ps += ape_time_ps();
+        MUST(ape_put(ape, &put));
+      } else {
+        await_arrival(ape);
+        seen_ps += ape_time_ps();
+      }
+    }
+    MUST(ape_flush(ape));
+    meet(TAG_DONE);
+    verify(&target, size, 2 * pass + is_to);
+    report("puts", puts);
+    report("begun", begun_ps);
+    report("seen", seen_ps);
+  }
+#define REPORT_STAMP(value, name, text) report(name, ape_profile_sum_ps(value));
+  APE_FOR_EACH_STAMP(REPORT_STAMP)
+  memory_destroy(&source);
+  memory_destroy(&target);
+}
+
+static void stream(struct ape_transfer put, size_t slots, size_t messages) {
+  for (size_t message = 0; message < messages; ++message) {
+    put.offset = put.remote_offset = message % slots * put.length;
+    put.flags = message + 1 == messages ? APE_NOTIFY : 0;
+    int status = ape_put(ape, &put);
+    if (status == APE_ERR_RING_FULL) {
+      struct ape_event event;
+      MUST(ape_wait(ape, &event));
+      status = ape_put(ape, &put);
+    }
+    must(status, "ape_put");
+  }
+}
+
+/* From the first PUT's call until the target has seen the last. */
+static void measure_bandwidth(size_t size) {
+  const size_t messages = clamp(8 * MIB / size, 2, 4096);
+  const size_t slots = clamp(256 * KIB / size, 1, messages);
+  struct memory source = {0};
+  struct memory target = {0};
+  struct ape_transfer put = {.length = size};
+  if (is_to) {
+    target = memory_create(ape, slots * size, gpu_target, APE_REMOTE_WRITE);
+    MUST(ape_tell_buffer(ape, peer, TAG_BUFFER, target.buffer));
+  }
+  if (is_from) {
+    source = memory_create(ape, slots * size, gpu_source, 0);
+    put.buffer = source.buffer;
+    MUST(ape_hear_buffer(ape, peer, TAG_BUFFER, &put.remote));
+  }
+  for (uint64_t pass = 0; pass < 2; ++pass) {
+    if (is_to) clear(&target);
+    if (is_from) {
+      fill(source.bytes, source.size, size, pass);
+      memory_store(&source);
+    }
+    meet(TAG_READY);
+    if (is_from) {
+      report("begun", ape_time_ps());
+      report("puts", messages);
+      stream(put, slots, pass == 0 ? slots : messages);
+    }
+    if (is_to) {
+      await_arrival(ape);
+      report("seen", ape_time_ps());
+      verify(&target, size, pass);
+    }
+    MUST(ape_flush(ape));
+  }
+  if (is_from) memory_destroy(&source);
+  if (is_to) memory_destroy(&target);
+}
+
+static void measure_bus(size_t size, bool write) {
+  const size_t stride = (size + APE_TEST_ALIGNMENT - 1) / APE_TEST_ALIGNMENT * APE_TEST_ALIGNMENT;
+  const size_t transfers = clamp(4 * MIB / size, 2, 32768);
+  const size_t slots = clamp(256 * KIB / stride, 1, transfers);
+  struct memory window =
+      memory_create(ape, slots * stride, write ? gpu_target : gpu_source, APE_LOCAL_WRITE);
+  unsigned char* expected = must_allocate(window.size);
+  fill(window.bytes, window.size, stride, 0);
+  memory_store(&window);
+  memcpy(expected, window.bytes, window.size);
+
+  struct ape_bus_test test = {
+      .write = write, .length = (uint32_t)size, .transfers = (uint32_t)transfers};
+  MUST(ape_run_bus_test(window.buffer, &test));
+  uint32_t checksum = 0;
+  for (size_t transfer = 0; transfer < transfers; ++transfer) {
+    const size_t start = transfer % slots * stride;
+    for (size_t offset = start; offset < start + size; ++offset) {
+      if (write) expected[offset] = (unsigned char)(1 + offset % 251);
+      checksum += (uint32_t)(offset + 1) * expected[offset];
+    }
+  }
+  memory_load(&window);
+  if (!same_bytes(window.bytes, expected, window.size, "the data check")) exit(1);
+  if (checksum != test.checksum) {
+    fprintf(stderr, "the data check: the NIC's checksum of what it moved is wrong\n");
+    exit(1);
+  }
+  report("puts", transfers);
+  report("seen", test.elapsed_ps);
+  free(expected);
+  memory_destroy(&window);
+}
+
+int main(int argc, char** argv) {
+  if (argc <= FIRST_SIZE_ARGUMENT) return 2;
+  const char* kind = argv[1];
+  const unsigned from = (unsigned)parse_number(argv[2], "FROM", 0, ape_nodes() - 1);
+  const unsigned to = (unsigned)parse_number(argv[3], "TO", 0, ape_nodes() - 1);
+  is_from = ape_node() == from;
+  is_to = ape_node() == to;
+  peer = is_from ? to : from;
+  gpu_source = strncmp(argv[4], "gpu-", 4) == 0;
+  gpu_target = strstr(argv[4], "-gpu") != NULL;
+  fill_name = argv[5];
+  seed = parse_number(argv[6], "SEED", 0, UINT64_MAX);
+  if (!is_from && !is_to) return 0;
+
+  MUST(ape_open(&ape, &(struct ape_options){.commands = 256, .completions = 1024}));
+  for (size_index = 0; FIRST_SIZE_ARGUMENT + size_index < argc; ++size_index) {
+    const size_t size = parse_number(argv[FIRST_SIZE_ARGUMENT + size_index], "SIZE", 1, UINT32_MAX);
+    if (strcmp(kind, "latency") == 0) {
+      measure_latency(size);
+    } else if (strcmp(kind, "bandwidth") == 0) {
+      measure_bandwidth(size);
+    } else {
+      measure_bus(size, strcmp(kind, "bus-write") == 0);
+    }
+    report("verified", 1);
+  }
+  return 0;
+}

@@ -1,0 +1,95 @@
+#include "apps/support.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void must(int status, const char* call) {
+  if (status == APE_OK) return;
+  fprintf(stderr, "%.*s: %s\n", (int)strcspn(call, "("), call, ape_strerror(status));
+  exit(1);
+}
+
+void* must_allocate(size_t size) {
+  void* memory = calloc(1, size);
+  if (!memory) must(APE_ERR_NO_MEMORY, "calloc");
+  return memory;
+}
+
+uint64_t parse_number(const char* text, const char* name, uint64_t least, uint64_t most) {
+  char* end = NULL;
+  errno = 0;
+  const uint64_t value = strtoull(text, &end, 10);
+  if (errno != 0 || text[0] < '0' || text[0] > '9' || *end || value < least || value > most) {
+    fprintf(stderr, "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'\n", name,
+            least, most, text);
+    exit(2);
+  }
+  return value;
+}
+
+struct memory memory_create(ape_t* ape, size_t size, bool on_gpu, unsigned access) {
+  struct memory memory = {.bytes = must_allocate(size), .size = size};
+  if (on_gpu) {
+    MUST(ape_gpu_alloc(size, &memory.gpu));
+    MUST(ape_register_gpu(ape, memory.gpu, size, access, &memory.buffer));
+  } else {
+    MUST(ape_register(ape, memory.bytes, size, access, &memory.buffer));
+  }
+  return memory;
+}
+
+void memory_destroy(struct memory* memory) {
+  MUST(ape_deregister(memory->buffer));
+  if (memory->gpu) MUST(ape_gpu_free(memory->gpu));
+  free(memory->bytes);
+}
+
+void memory_store(struct memory* memory) {
+  if (memory->gpu) MUST(ape_gpu_store(memory->gpu, memory->bytes, memory->size));
+}
+
+void memory_load(struct memory* memory) {
+  if (memory->gpu) MUST(ape_gpu_load(memory->bytes, memory->gpu, memory->size));
+}
+
+void fill_random(unsigned char* bytes, size_t size, uint64_t seed) {
+  uint64_t state = (seed + 1) * 0x9E3779B97F4A7C15U | 1;
+  for (size_t done = 0; done < size; done += sizeof state) {
+    state ^= state << 13;
+    state ^= state >> 7;
+    state ^= state << 17;
+    memcpy(bytes + done, &state, size - done < sizeof state ? size - done : sizeof state);
+  }
+}
+
+bool same_bytes(const unsigned char* found, const unsigned char* expected, size_t size,
+                const char* what) {
+  if (memcmp(found, expected, size) == 0) return true;
+  size_t offset = 0;
+  while (found[offset] == expected[offset]) ++offset;
+  fprintf(stderr, "%s: byte %zu is %#04x, not %#04x\n", what, offset, found[offset],
+          expected[offset]);
+  return false;
+}
+
+struct ape_event await_arrival(ape_t* ape) {
+  struct ape_event event;
+  do {
+    MUST(ape_wait(ape, &event));
+  } while (event.kind == APE_EVENT_DONE);
+  return event;
+}
+
+uint64_t sum_at_node_0(ape_t* ape, uint32_t tag, uint64_t value) {
+  const unsigned node = ape_node();
+  for (unsigned child = 2 * node + 1; child <= 2 * node + 2 && child < ape_nodes(); ++child) {
+    uint64_t part = 0;
+    MUST(ape_hear(ape, child, tag, &part));
+    value += part;
+  }
+  if (node != 0) MUST(ape_tell(ape, (node - 1) / 2, tag, value));
+  return value;
+}
