@@ -108,9 +108,13 @@ void Router::find_route(Route from) {
   const bool injected = from.port >= link_ports_;
   front.route =
       routing_->route(front.packet.body->destination, injected ? Route{Route::kLocal, 0} : from);
-  if (front.route.port != Route::kLocal) return;
+  // Software programs the routes, and may name a port or a channel that was not built.
+  if (front.route.port < link_ports_) {
+    front.route.channel = std::min<std::uint8_t>(front.route.channel, channels_ - 1);
+    return;
+  }
   // A fixed choice per input keeps each pair of nodes in order.
-  front.route.port = static_cast<std::uint16_t>(link_ports_ + from.port % params_.local_ports);
+  front.route = {static_cast<std::uint16_t>(link_ports_ + from.port % params_.local_ports), 0};
 }
 
 void Router::wake(Time time) {
