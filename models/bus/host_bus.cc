@@ -177,7 +177,11 @@ tlm::tlm_sync_enum HostBus::Inlet::nb_transport_fw(tlm::tlm_generic_payload& pay
   // A request is accepted when its turn on the wires starts, so the next is ready as it ends.
   const Launch launch = bus_.launch(origin_, payload, then);
   delay = Scheduler::to_kernel(launch.accepted - now);
-  if (launch.awaited == nullptr) return tlm::TLM_COMPLETED;
+  if (launch.awaited == nullptr) {
+    // Completing early implies a response, which must wait for one that is still in progress.
+    if (!response_open_ && next_response_ <= launch.accepted) return tlm::TLM_COMPLETED;
+    bus_.scheduler_.at(launch.accepted, [this, &payload] { respond(payload); });
+  }
   phase = tlm::END_REQ;
   return tlm::TLM_UPDATED;
 }
