@@ -42,6 +42,12 @@ HostBus::Wires* HostBus::return_wires(const Transit& transit) {
   return outward_wires(transit) != nullptr ? &from_nic_ : nullptr;
 }
 
+bool HostBus::posts(Origin origin, const Destination& destination) const {
+  if (origin == Origin::kNic) return timing_.posts_writes();
+  // The GPU's copy engine must learn whether its writes landed, to report that in its fence.
+  return origin == Origin::kCpu || destination.socket != &memory;
+}
+
 tlm::tlm_response_status HostBus::check(Origin origin,
                                         const tlm::tlm_generic_payload& payload) const {
   const std::uint32_t length = payload.get_data_length();
@@ -74,7 +80,7 @@ HostBus::Launch HostBus::launch(Origin origin, tlm::tlm_generic_payload& payload
   transit.bus_address = address;
   transit.destination = destination;
   transit.blocked_caller = nullptr;
-  const bool posted = write && (origin != Origin::kNic || timing_.posts_writes());
+  const bool posted = write && posts(origin, destination);
   std::uint8_t* data = payload.get_data_ptr();
   if (posted) {
     transit.posted_data.assign(data, data + length);

@@ -14,7 +14,7 @@ namespace apevp {
 
 /// A node's interconnect. The NIC hangs on the modelled bus; the CPU, memory and the GPU are at
 /// its root. Transactions keep their order on each direction's wires, so a write is never passed
-/// by a later write, read or completion.
+/// by a later write, read or completion. The exception is a read by the NIC on AXI.
 ///
 /// Targets must complete a non-blocking request in the call that brings it, as DeviceSocket does.
 class HostBus : public sc_core::sc_module {
@@ -109,6 +109,7 @@ class HostBus : public sc_core::sc_module {
   };
 
   Launch launch(Origin origin, tlm::tlm_generic_payload& payload, Time now);
+  bool posts(Origin origin, const Destination& destination) const;
   tlm::tlm_response_status check(Origin origin, const tlm::tlm_generic_payload& payload) const;
   void reach_target(Transit& transit);
   void start_back(Transit& transit);

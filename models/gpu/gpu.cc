@@ -153,10 +153,13 @@ void Gpu::copy_chunk(Copy copy) {
 }
 
 void Gpu::finish_copy(bool ok) {
-  fence_value_ = static_cast<std::uint32_t>(ok ? regs::GpuFence::kDone : regs::GpuFence::kFailed);
-  dma_.write(registers_.get(reg::kFenceAddress),
-             reinterpret_cast<const std::uint8_t*>(&fence_value_), sizeof fence_value_,
-             [this](bool) { copying_ = false; });
+  using Fence = std::array<std::uint8_t, 4>;
+  static constexpr Fence kDone{static_cast<std::uint8_t>(regs::GpuFence::kDone)};
+  static constexpr Fence kFailed{static_cast<std::uint8_t>(regs::GpuFence::kFailed)};
+  // Software may see the fence, and give the next command, before the write's response is back.
+  copying_ = false;
+  dma_.write(registers_.get(reg::kFenceAddress), (ok ? kDone : kFailed).data(), sizeof(Fence),
+             [](bool) {});
 }
 
 }  // namespace apevp

@@ -54,7 +54,6 @@ class Gpu : public sc_core::sc_module {
 
   bool copying_ = false;
   std::vector<std::uint8_t> chunk_;
-  std::uint32_t fence_value_ = 0;
   std::uint64_t copies_ = 0;
 };
 
