@@ -68,10 +68,12 @@ void Link::packet_accepted() {
   sender_.request(ControlKind::kAck);
 }
 
-void Link::poll_settled(std::uint8_t poll_id) {
+void Link::poll_settled(std::uint8_t poll_id, bool fault_since) {
   if (!bonded_) return;
   context_.flow->repeat_news();
   sender_.answer(poll_id);
+  // A far end that is polling does not poll again on a NAK, so one must follow the answer.
+  if (fault_since) sender_.request(ControlKind::kNak);
 }
 
 void Link::fault_met() {

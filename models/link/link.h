@@ -25,7 +25,7 @@ class Link final : public LinkBlock, private LinkReceiver::Listener {
   void control_received(const Control& control) override;
   void packet_accepted() override;
   void space_freed() override { sender_.request(ControlKind::kCredit); }
-  void poll_settled(std::uint8_t poll_id) override;
+  void poll_settled(std::uint8_t poll_id, bool fault_since) override;
   void fault_met() override;
 
   void restart();

@@ -171,7 +171,7 @@ void LinkReceiver::fault(const char* where) {
 // The replay spends no new credit, so it must not start while the bad copy holds its space.
 void LinkReceiver::settle_poll() {
   if (!unanswered_poll_ || bad_copy_draining_) return;
-  listener_.poll_settled(*unanswered_poll_);
+  listener_.poll_settled(*unanswered_poll_, awaiting_poll_);
   unanswered_poll_.reset();
 }
 

@@ -19,7 +19,7 @@ class LinkReceiver {
     virtual void control_received(const Control& control) = 0;
     virtual void packet_accepted() = 0;
     virtual void space_freed() = 0;
-    virtual void poll_settled(std::uint8_t poll_id) = 0;
+    virtual void poll_settled(std::uint8_t poll_id, bool fault_since) = 0;
     virtual void fault_met() = 0;
 
    protected:
