@@ -57,7 +57,8 @@ void Link::control_received(const Control& control) {
   }
   context_.flow->set_peer_buffer(control.get32(regs::control::kCreditEven));
   if (kind == ControlKind::kTrain) sender_.request(ControlKind::kTrained);
-  if (!sender_.stopped()) return;
+  // An end that trains again takes no packets until it is polled.
+  if (!sender_.stopped() && !(kind == ControlKind::kTrain && sender_.running())) return;
   // The far end can be heard. The answer to a poll will show that it hears us too.
   training_timer_.stop();
   sender_.recover();

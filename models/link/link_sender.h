@@ -19,6 +19,7 @@ class LinkSender {
   /// Goes silent, keeping the packets that are not acknowledged.
   void stop();
   bool stopped() const { return state_ == State::kStopped; }
+  bool running() const { return state_ == State::kRunning; }
 
   void head(const Packet& packet);
   void tail(const Packet& packet);
