@@ -8,7 +8,8 @@ namespace apevp {
 /// Runs once, later, with whether the whole transfer succeeded.
 using DmaDone = std::function<void(bool ok)>;
 
-/// Moves bytes to and from contiguous bus addresses. `data` must live until `done`.
+/// Moves bytes to and from contiguous bus addresses. `data` must live until `done`, and `length`
+/// must not be 0.
 /// Writes take effect in the order in which they were asked for, as far as the bus keeps order.
 class Dma {
  public:
