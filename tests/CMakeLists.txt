@@ -19,3 +19,5 @@ function(apevp_tests folder)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 300 ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
 endfunction()
+
+apevp_tests(models apevp_router apevp_gpu)
