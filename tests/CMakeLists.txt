@@ -21,3 +21,4 @@ function(apevp_tests folder)
 endfunction()
 
 apevp_tests(platforms apevp_config)
+apevp_tests(models apevp_router apevp_gpu)

@@ -57,7 +57,8 @@ void Link::control_received(const Control& control) {
   }
   context_.flow->set_peer_buffer(control.get32(regs::control::kCreditEven));
   if (kind == ControlKind::kTrain) sender_.request(ControlKind::kTrained);
-  if (!sender_.stopped()) return;
+  // An end that trains again takes no packets until it is polled.
+  if (!sender_.stopped() && !(kind == ControlKind::kTrain && sender_.running())) return;
   // The far end can be heard. The answer to a poll will show that it hears us too.
   training_timer_.stop();
   sender_.recover();
@@ -68,10 +69,12 @@ void Link::packet_accepted() {
   sender_.request(ControlKind::kAck);
 }
 
-void Link::poll_settled(std::uint8_t poll_id) {
+void Link::poll_settled(std::uint8_t poll_id, bool fault_since) {
   if (!bonded_) return;
   context_.flow->repeat_news();
   sender_.answer(poll_id);
+  // A far end that is polling does not poll again on a NAK, so one must follow the answer.
+  if (fault_since) sender_.request(ControlKind::kNak);
 }
 
 void Link::fault_met() {
