@@ -13,7 +13,7 @@ include(RegisterMap)
 
 add_subdirectory(models)
 add_subdirectory(sw)
-add_subdirectory(platforms/config)
+add_subdirectory(platforms)
 
 if(APEVP_TESTS)
   enable_testing()

@@ -157,6 +157,13 @@ void read_fault(const Node& entry, const Parts& parts) {
 
 }  // namespace
 
+std::uint32_t parse_node(const std::string& text, const Triple& dims) {
+  Node node;
+  node.kind = Node::Kind::kScalar;
+  node.text = text;
+  return read_node(node, dims);
+}
+
 Binding radices(Triple& dims) {
   return {fmt::format("one to three radices from 1 to {}, within {} address bits", kLargestRadix,
                       kAddressBits),

@@ -6,6 +6,9 @@
 
 namespace apevp::config {
 
+/// A node's id, from an id or from coordinates such as `1,2,3`. Throws InputError.
+std::uint32_t parse_node(const std::string& text, const std::array<std::uint32_t, 3>& dims);
+
 Binding radices(std::array<std::uint32_t, 3>& dims);
 Binding dimension_order(std::array<std::uint32_t, 3>& order);
 Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology);

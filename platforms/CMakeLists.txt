@@ -1,0 +1,28 @@
+add_subdirectory(config)
+
+apevp_layer(cluster USES apevp_config apevp_ni apevp_gpu ape_resident)
+apevp_layer(native USES apevp_cluster PkgConfig::LibElf ${CMAKE_DL_LIBS})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(apevp ${cli_sources})
+target_link_libraries(apevp PRIVATE apevp_native Boost::program_options)
+target_compile_definitions(apevp PRIVATE APEVP_VERSION="${PROJECT_VERSION}")
+# Native programs find the simulator through this one symbol.
+target_link_options(apevp PRIVATE LINKER:--export-dynamic-symbol=ape_native_host_v1)
+add_dependencies(apevp ape_programs ape_headers)
+install(TARGETS apevp DESTINATION bin)
+
+# One archive for outside platforms, so that our layers are no part of the installed interface.
+add_library(apevp_nic STATIC embed/nic.cc)
+target_link_libraries(apevp_nic PRIVATE apevp_cluster)
+foreach(part apevp_base apevp_packet apevp_bus apevp_memory apevp_gpu apevp_link apevp_router
+        apevp_ni apevp_config apevp_cluster ape_resident)
+  target_sources(apevp_nic PRIVATE $<TARGET_OBJECTS:${part}>)
+endforeach()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(apevpConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS apevp_nic DESTINATION lib)
+install(FILES embed/apevp/nic.h DESTINATION include/apevp)
+install(FILES embed/apevpConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/apevpConfigVersion.cmake
+        DESTINATION lib/cmake/apevp)

@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "platforms/cli/command.h"
+#include "platforms/cluster/torus.h"
+#include "platforms/config/describe.h"
+
+namespace apevp::cli {
+namespace {
+
+Result check(const Platform& platform, const Arguments& /*arguments*/, bool /*quiet*/) {
+  const Torus torus(platform);
+  const std::vector<std::string> cycle = torus.dependency_cycle();
+  Result result;
+  Json& row = result.rows.emplace_back(Json{{"nodes", torus.nodes()},
+                                            {"switches", 0},
+                                            {"cables", torus.cables()},
+                                            {"diameter", torus.diameter()},
+                                            {"deadlock_free", cycle.empty()}});
+  for (const auto& [key, value] : settings_of(platform)) {
+    result.report += fmt::format("{:<27} {}\n", key, value);
+  }
+  result.report += fmt::format("\nnodes: {}; cables: {}; diameter: {} hops\n", torus.nodes(),
+                               torus.cables(), torus.diameter());
+  if (cycle.empty()) {
+    result.report += "the routes cannot deadlock\n";
+    return result;
+  }
+  row["cycle"] = cycle;
+  result.report += "the routes can deadlock: each of these channels can wait for the next\n";
+  for (const std::string& channel : cycle) result.report += fmt::format("  {}\n", channel);
+  std::cerr << "apevp: warning: the routes can deadlock (router.deadlock_avoidance is false)\n";
+  return result;
+}
+
+}  // namespace
+
+Command check_command() {
+  Command command;
+  command.name = "check";
+  command.summary = "Validate a platform, and print its settings and its network's size";
+  command.details = "It also says whether the routes can deadlock. Nothing is simulated.\n";
+  command.run = check;
+  return command;
+}
+
+}  // namespace apevp::cli

@@ -1,0 +1,74 @@
+#include "platforms/cli/command.h"
+
+#include <algorithm>
+
+#include "models/base/log.h"
+#include "platforms/config/text.h"
+#include "platforms/config/units.h"
+
+namespace apevp::cli {
+namespace {
+
+template <class Names>
+std::size_t index_among(const std::string& text, const Names& names) {
+  const std::string name = choose(text, {names.begin(), names.end()});
+  return static_cast<std::size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+}
+
+void set_log_level(const std::string& item) {
+  const std::size_t equals = item.find('=');
+  const auto level = static_cast<Level>(index_among(item.substr(equals + 1), kLevelNames));
+  for (std::size_t component = 0; component < kComponentNames.size(); ++component) {
+    if (equals == std::string::npos ||
+        component == index_among(item.substr(0, equals), kComponentNames)) {
+      Logger::set_level(static_cast<Component>(component), level);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Option> simulation_options() {
+  return {{"seed", "N", "Seed of every random stream", "1"},
+          {"time-limit", "TIME", "Stop at this simulated time, such as 10ms"},
+          {"log", "LEVELS",
+           fmt::format("A level for everything, or a list such as link=debug,ni=info. Levels: {}. "
+                       "Components: {}",
+                       config::one_of({kLevelNames.begin(), kLevelNames.end()}),
+                       config::one_of({kComponentNames.begin(), kComponentNames.end()})),
+           "warn"}};
+}
+
+Option watchdog_option() {
+  return {"watchdog", "SECONDS",
+          "Stop a program that runs this long, by the wall clock, without letting simulated time "
+          "pass; 0 never does",
+          "20"};
+}
+
+RunOptions read_simulation_options(const Arguments& arguments) {
+  RunOptions options;
+  options.seed = arguments.parse("seed", parse_count);
+  if (arguments.given("time-limit")) {
+    options.time_limit = std::min(arguments.parse("time-limit", parse_time), kEndOfTime);
+  }
+  arguments.parse("log", [&](const std::string&) {
+    for (const std::string& list : arguments.all("log")) {
+      for (const std::string& item : config::split(list, ',')) set_log_level(item);
+    }
+  });
+  return options;
+}
+
+unsigned read_watchdog(const Arguments& arguments) {
+  constexpr std::uint64_t kLongest = 1'000'000;
+  return static_cast<unsigned>(std::min(arguments.parse("watchdog", parse_count), kLongest));
+}
+
+std::filesystem::path install_prefix() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+std::filesystem::path runtime_folder() { return install_prefix() / "lib" / "apevp"; }
+
+}  // namespace apevp::cli

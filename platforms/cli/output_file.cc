@@ -1,0 +1,85 @@
+#include "platforms/cli/output_file.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "platforms/config/input_error.h"
+#include "platforms/config/text.h"
+
+namespace apevp::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Returns an errno, or 0.
+int write_all(int file, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(file, text.data(), text.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
+}
+
+mode_t mode_for(const fs::path& path) {
+  struct stat old {};
+  if (stat(path.c_str(), &old) == 0) return old.st_mode & ACCESSPERMS;
+  const mode_t mask = umask(0);
+  umask(mask);
+  return DEFFILEMODE & ~mask;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string option, const std::string& name)
+    : option_(std::move(option)), name_(name) {
+  if (name == "-" || name == "/dev/stdout") return;
+  std::error_code ignored;
+  const fs::file_status status = fs::status(name, ignored);
+  if (name.empty()) fail(ENOENT);
+  if (fs::is_directory(status) || name.back() == '/') fail(EISDIR);
+  special_ = fs::exists(status) && !fs::is_regular_file(status);
+  std::error_code error;
+  path_ = special_ ? fs::path(name) : fs::weakly_canonical(fs::absolute(name), error);
+  if (error) fail(error.value());
+  if (fs::exists(status) && access(path_.c_str(), W_OK) != 0) fail(errno);
+  if (!special_ && access((path_.parent_path() / ".").c_str(), W_OK) != 0) fail(errno);
+}
+
+bool OutputFile::replaces(const fs::path& other) const {
+  std::error_code ignored;
+  return !special_ && !is_standard_output() &&
+         path_ == fs::weakly_canonical(fs::absolute(other, ignored), ignored);
+}
+
+void OutputFile::write(const std::string& text) const {
+  if (is_standard_output()) {
+    if (const int error = write_all(STDOUT_FILENO, text)) fail(error);
+    return;
+  }
+  std::string draft = (path_.parent_path() / ".apevp-XXXXXX").string();
+  const int file = special_ ? open(path_.c_str(), O_WRONLY | O_CLOEXEC) : mkstemp(draft.data());
+  if (file < 0) fail(errno);
+  int error = write_all(file, text);
+  if (!special_ && error == 0 &&
+      (fchmod(file, mode_for(path_)) != 0 || fsync(file) != 0 ||
+       rename(draft.c_str(), path_.c_str()) != 0)) {
+    error = errno;
+  }
+  close(file);
+  if (error == 0) return;
+  if (!special_) unlink(draft.c_str());
+  fail(error);
+}
+
+void OutputFile::fail(int error) const {
+  throw InputError(
+      fmt::format("--{} {}: {}", option_, config::printable(name_), std::strerror(error)));
+}
+
+}  // namespace apevp::cli

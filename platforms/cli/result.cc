@@ -1,0 +1,120 @@
+#include "platforms/cli/result.h"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "platforms/config/describe.h"
+#include "platforms/config/text.h"
+
+namespace apevp::cli {
+namespace {
+
+constexpr int kFormat = 1;
+
+// Every result has these, so that a script need not know which hardware a platform has.
+constexpr std::array kStandardCounters{"packets_sent",
+                                       "packets_delivered",
+                                       "packet_hops",
+                                       "packets_dropped",
+                                       "link_retries",
+                                       "stuffed_words",
+                                       "tlb_misses",
+                                       "interrupts",
+                                       "gpu_copies",
+                                       "host_instructions",
+                                       "firmware_instructions",
+                                       "handler_instructions",
+                                       "rtl_cycles",
+                                       "pause_frames",
+                                       "ecn_marks"};
+
+Json cost(double wall_seconds) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return {{"cpu_s", seconds(usage.ru_utime) + seconds(usage.ru_stime)},
+          {"wall_s", wall_seconds},
+          {"peak_rss_mib", static_cast<double>(usage.ru_maxrss) / 1024}};
+}
+
+// A program may print any bytes, and JSON holds only UTF-8.
+std::string dump(const Json& value, int indent = -1) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string csv_text(std::string text) {
+  // A spreadsheet would run a cell that starts like a formula.
+  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+  return '"' + config::replace_all(text, "\"", "\"\"") + '"';
+}
+
+std::string csv_cell(const Json& value) {
+  if (value.is_string()) return csv_text(Json::parse(dump(value)).get<std::string>());
+  const std::string text = dump(value);
+  return text == "null" ? "" : value.is_array() ? csv_text(text) : text;
+}
+
+}  // namespace
+
+double nanoseconds(Time time) { return static_cast<double>(time) / kNanosecond; }
+
+std::string figure(const Json& value, int decimals) {
+  return value.is_null() ? "-" : fmt::format("{:.{}f}", value.get<double>(), decimals);
+}
+
+const char* name_of(RunStatus status) {
+  return std::array{"ok", "failed", "deadlock", "timeout"}.at(static_cast<std::size_t>(status));
+}
+
+int exit_status(RunStatus status) {
+  return status == RunStatus::kOk ? 0 : status == RunStatus::kFailed ? 1 : 3;
+}
+
+std::string to_json_text(const std::string& command, const Platform& platform, const Result& result,
+                         double wall_seconds) {
+  const Outcome& outcome = result.outcome;
+  Json document{{"format", kFormat}, {"command", command}, {"status", name_of(outcome.status)}};
+  if (outcome.status != RunStatus::kOk) document["diagnosis"] = outcome.diagnosis;
+  document["seed"] = result.seed;
+  document["platform"] = to_json(platform);
+  document["simulated_ns"] = nanoseconds(outcome.simulated);
+  document["results"] = result.rows;
+  Json& counters = document["counters"];
+  for (const char* name : kStandardCounters) counters[name] = 0;
+  for (const auto& [name, value] : outcome.counters.all()) counters[name] = value;
+  document["cost"] = cost(wall_seconds);
+  return dump(document, 2) + '\n';
+}
+
+std::string to_csv_text(const Json& rows) {
+  std::map<std::string, std::size_t> column_of;
+  std::vector<std::vector<std::string>> lines(rows.size() + 1);
+  const auto put = [&](std::size_t line, const std::string& name, const Json& value) {
+    const auto [entry, fresh] = column_of.try_emplace(name, lines[0].size());
+    if (fresh) lines[0].push_back(csv_cell(name));
+    lines[line].resize(lines[0].size());
+    lines[line][entry->second] = csv_cell(value);
+  };
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (const auto& [name, value] : rows[row].items()) {
+      if (!value.is_object()) {
+        put(row + 1, name, value);
+        continue;
+      }
+      for (const auto& [part, inner] : value.items()) put(row + 1, (name + '.') += part, inner);
+    }
+  }
+  std::string text;
+  for (std::vector<std::string>& line : lines) {
+    line.resize(lines[0].size());
+    for (const std::string& cell : line) text += cell + (&cell == &line.back() ? '\n' : ',');
+  }
+  return text;
+}
+
+}  // namespace apevp::cli

@@ -1,0 +1,47 @@
+#include "platforms/cluster/board.h"
+
+#include "models/bus/address_map.h"
+#include "platforms/cluster/card.h"
+#include "platforms/cluster/network.h"
+
+namespace apevp {
+namespace {
+
+ape_board describe_board(const Platform& platform, std::uint32_t node) {
+  ape_board board{};
+  board.ecam = platform.bus.has_config_space() ? address_map::kEcam.offset : 0;
+  board.nic_window = address_map::kNic.offset;
+  board.nic_window_size = address_map::kNic.size;
+  board.gpu = address_map::kGpuRegisters.offset;
+  board.interrupt_address = address_map::kInterrupts.offset;
+  board.max_payload = platform.bus.max_payload;
+  board.max_read_request = platform.bus.max_read_request;
+  board.node = node;
+  board.torus = Torus(platform).description();
+  return board;
+}
+
+}  // namespace
+
+Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
+             const HostFactory& make_host)
+    : sc_module(name),
+      bus_("bus", platform.bus),
+      gpu_("gpu", platform.gpu, platform.bus.limits()),
+      nic_(make_nic("nic", platform, switch_params(platform))),
+      host_(make_host("host", describe_board(platform, node))) {
+  host_->attach(bus_);
+  bus_.nic.bind(nic_->registers);
+  bus_.nic_config.bind(nic_->config);
+  nic_->dma().bind(bus_.nic_dma);
+  bus_.gpu.bind(gpu_.socket);
+  gpu_.dma().bind(bus_.gpu_dma);
+}
+
+void Board::count(Counters& counters) const {
+  bus_.count(counters);
+  gpu_.count(counters);
+  nic_->count(counters);
+}
+
+}  // namespace apevp

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "models/ni/nic_module.h"
+#include "platforms/config/platform.h"
+
+namespace apevp {
+
+/// The NIC of a platform, with the blocks and the firmware that the platform chooses.
+std::unique_ptr<NicModule> make_nic(const char* name, const Platform& platform,
+                                    const SwitchParams& fabric);
+
+}  // namespace apevp

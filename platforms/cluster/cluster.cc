@@ -1,0 +1,101 @@
+#include "platforms/cluster/cluster.h"
+
+#include <algorithm>
+
+#include "platforms/cluster/board.h"
+#include "platforms/cluster/network.h"
+#include "platforms/config/text.h"
+#include "platforms/config/units.h"
+
+namespace apevp {
+namespace {
+
+constexpr std::uint64_t kBytesPerBoard = std::uint64_t{400} * kKibibyte;
+
+struct Cluster {
+  std::vector<std::unique_ptr<Board>> boards;
+  std::optional<Network> network;
+};
+
+bool has_failed(const HostReport& host) { return host.exit_code.value_or(0) != 0; }
+
+std::string last_line(std::string_view console) {
+  constexpr std::size_t kLongest = 200;
+  console = config::trim(console);
+  return config::printable(console.substr(console.rfind('\n') + 1, kLongest));
+}
+
+void add_findings(const std::vector<HostReport>& hosts, Findings& findings) {
+  // Failures come first, since they are why the others wait.
+  for (std::uint32_t node = 0; node < hosts.size(); ++node) {
+    const HostReport& host = hosts[node];
+    if (!has_failed(host) && !host.hung) continue;
+    const std::string words = last_line(host.console);
+    findings.add(node, host.state + (words.empty() ? "" : ", after printing: " + words));
+  }
+  for (std::uint32_t node = 0; node < hosts.size(); ++node) {
+    if (!hosts[node].exit_code && !hosts[node].hung) findings.add(node, hosts[node].state);
+  }
+}
+
+void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
+  const auto any = [&](auto predicate) {
+    return std::any_of(run.hosts.begin(), run.hosts.end(), predicate);
+  };
+  Outcome& outcome = run.outcome;
+  const bool unfinished = any([](const HostReport& host) { return !host.exit_code; });
+  for (const HostReport& host : run.hosts) {
+    outcome.simulated = std::max(outcome.simulated, host.ended);
+  }
+  if (unfinished) outcome.simulated = stop == Stop::kTimeLimit ? limit : Scheduler::kernel_time();
+
+  if (any(has_failed)) {
+    outcome.status = RunStatus::kFailed;
+    outcome.diagnosis = "the software failed";
+  } else if (!unfinished) {
+    return;
+  } else if (stop == Stop::kTimeLimit) {
+    outcome.status = RunStatus::kTimeout;
+    outcome.diagnosis = fmt::format("the time limit of {} has come", spell_time(limit));
+  } else {
+    outcome.status = RunStatus::kDeadlock;
+    outcome.diagnosis = stop == Stop::kPaused ? "a program is stuck" : "nothing more can happen";
+  }
+  Findings findings;
+  add_findings(run.hosts, findings);
+  if (outcome.status == RunStatus::kDeadlock) {
+    for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
+      if (run.hosts[node].exit_code) findings.add(node, run.hosts[node].state);
+    }
+  }
+  network.diagnose(findings);
+  outcome.diagnosis += findings.lines();
+}
+
+}  // namespace
+
+ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
+                       const HostFactory& make_host) {
+  const std::uint32_t nodes = Torus(platform).nodes();
+  check_fits_machine(nodes, kBytesPerBoard);
+  static auto& cluster = *new Cluster;
+  std::vector<Switch*> switches;
+  for (std::uint32_t node = 0; node < nodes; ++node) {
+    cluster.boards.push_back(
+        std::make_unique<Board>(fmt::format("node{}", node).c_str(), platform, node, make_host));
+    switches.push_back(&cluster.boards.back()->fabric());
+  }
+  const Network& network = cluster.network.emplace(platform, options.seed, std::move(switches));
+
+  const Stop stop = simulate_until(options.time_limit);
+  ClusterRun run;
+  for (const auto& board : cluster.boards) {
+    run.hosts.push_back(board->host().report());
+    board->count(run.outcome.counters);
+  }
+  network.count(run.outcome.counters);
+  judge(run, stop, options.time_limit, network);
+  return run;
+}
+
+}  // namespace apevp

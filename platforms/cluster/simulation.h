@@ -1,0 +1,34 @@
+// Running the SystemC kernel, and how a run ended.
+#pragma once
+
+#include <string>
+
+#include "models/base/counters.h"
+#include "models/base/time.h"
+
+namespace apevp {
+
+enum class RunStatus : std::uint8_t { kOk, kFailed, kDeadlock, kTimeout };
+
+struct RunOptions {
+  std::uint64_t seed = 1;
+  Time time_limit = kEndOfTime;
+};
+
+struct Outcome {
+  RunStatus status = RunStatus::kOk;
+  std::string diagnosis;
+  Time simulated = 0;
+  Counters counters;
+};
+
+enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit };
+
+/// Runs until nothing is left to do, `pause_simulation` is called, or the time has come.
+Stop simulate_until(Time limit);
+void pause_simulation();
+
+/// Refuses, with an InputError, to build more nodes than the machine has memory for.
+void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node);
+
+}  // namespace apevp

@@ -1,0 +1,73 @@
+#include "platforms/native/console.h"
+
+#include <new>
+
+namespace apevp {
+namespace {
+
+constexpr std::size_t kLongestLine = std::size_t{64} << 10;
+
+std::FILE* const kRealOut = stdout;
+std::FILE* const kRealErr = stderr;
+
+}  // namespace
+
+Console::Console(Echo echo) : echo_(std::move(echo)) {}
+
+Console::~Console() {
+  for (const Stream* stream : {&out_, &err_}) {
+    if (stream->file != nullptr) std::fclose(stream->file);
+  }
+}
+
+// Unbuffered, so that a crash loses nothing and the two streams keep their order.
+void Console::open(Stream& stream) {
+  cookie_io_functions_t functions{};
+  functions.write = [](void* cookie, const char* data, std::size_t size) {
+    static_cast<Stream*>(cookie)->console->append({data, size});
+    return static_cast<ssize_t>(size);
+  };
+  functions.close = [](void* cookie) {
+    static_cast<Stream*>(cookie)->file = nullptr;
+    return 0;
+  };
+  stream.file = fopencookie(&stream, "w", functions);
+  if (stream.file == nullptr) throw std::bad_alloc();
+  std::setvbuf(stream.file, nullptr, _IONBF, 0);
+}
+
+void Console::enter() {
+  if (out_.file == nullptr) open(out_);
+  if (err_.file == nullptr) open(err_);
+  stdout = out_.file;
+  stderr = err_.file;
+}
+
+void Console::leave() {
+  stdout = kRealOut;
+  stderr = kRealErr;
+}
+
+void Console::finish() {
+  for (const Stream* stream : {&out_, &err_}) {
+    if (stream->file != nullptr) std::fflush(stream->file);
+  }
+  if (!line_.empty()) echo_(line_);
+  line_.clear();
+}
+
+void Console::append(std::string_view text) {
+  if (text_.size() <= kMostKept) {
+    text_ += text.substr(0, kMostKept + 1 - text_.size());
+    if (text_.size() > kMostKept) text_.replace(kMostKept, 1, "\n[the rest was not kept]\n");
+  }
+  if (!echo_) return;
+  for (const char letter : text) {
+    if (letter != '\n') line_ += letter;
+    if (letter != '\n' && line_.size() < kLongestLine) continue;
+    echo_(line_);
+    line_.clear();
+  }
+}
+
+}  // namespace apevp

@@ -1,0 +1,317 @@
+#include "platforms/native/native_host.h"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "models/base/pieces.h"
+#include "platforms/cluster/simulation.h"
+
+namespace apevp {
+namespace {
+
+constexpr std::size_t kMostMetrics = 100'000;
+// A spinning poll sleeps for this share of the time that it has spun, so a long spin stays cheap
+// to simulate. A DMA write ends the sleep, so no event is seen late.
+constexpr Time kSpinDivisor = 65536;
+// A program that reads the clock this often with no time passing is waiting on it.
+constexpr unsigned kFreeClockReads = 1000;
+
+}  // namespace
+
+NativeHost* NativeHost::current_ = nullptr;
+
+NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& platform,
+                       const ape_board& board, const NativeProgram& program,
+                       std::vector<std::string> arguments, Console::Echo echo)
+    : Host(name),
+      params_(platform.host),
+      longest_spin_(std::max(kSecond, platform.nic.message_timeout)),
+      board_(board),
+      program_(program),
+      arguments_(std::move(arguments)),
+      interrupts_("interrupts", [this](BusAccess& access) { return interrupt_written(access); }),
+      memory_("memory", platform.host.memory_latency),
+      console_(std::move(echo)) {
+  memory_.on_write = [this](const std::uint8_t* bytes, std::size_t length) {
+    memory_written(bytes, length);
+  };
+  SC_THREAD(run);
+  set_stack_size(params_.stack);
+}
+
+void NativeHost::attach(HostBus& bus) {
+  cpu_.bind(bus.cpu);
+  bus.memory.bind(memory_.socket);
+  bus.interrupts.bind(interrupts_);
+}
+
+HostReport NativeHost::report() const {
+  HostReport report = report_;
+  report.console = console_.text();
+  if (report.state.empty()) {
+    report.state = awaited_ != nullptr ? fmt::format("waiting for {}", awaited_) : "still running";
+  }
+  return report;
+}
+
+void NativeHost::run() {
+  std::vector<char*> argv;
+  argv.reserve(arguments_.size() + 1);
+  for (std::string& argument : arguments_) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  enter_program();
+  try {
+    const NativeProgram::Copy copy = program_.load();
+    program_base_ = copy.base;
+    copy.entry(static_cast<int>(arguments_.size()), argv.data());
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+  }
+  constexpr int kCannotRun = 127;
+  halt(kCannotRun);
+}
+
+void NativeHost::enter_program() {
+  current_ = this;
+  console_.enter();
+  errno = libc_.error_number;
+  optind = libc_.option_index;
+  optarg = libc_.option_argument;
+  guard::set_suspect(this);
+}
+
+void NativeHost::leave_program() {
+  guard::set_suspect(nullptr);
+  libc_ = {errno, optind, optarg};
+  Console::leave();
+}
+
+// The thread never ends, because the NIC may still write to buffers on its stack.
+void NativeHost::park() {
+  report_.ended = scheduler_.now();
+  console_.finish();
+  leave_program();
+  alarm_.stop();
+  awaited_ = nullptr;
+  for (;;) wait(woken_);
+}
+
+void NativeHost::halt(int exit_code) {
+  report_.exit_code = exit_code;
+  report_.state = fmt::format("exited with code {}", exit_code);
+  park();
+}
+
+void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
+  report_.exit_code = 128 + signal;
+  report_.state = fmt::format("crashed with SIG{}{}", sigabbrev_np(signal), place_of(frames));
+  // ASan cannot report twice in one process.
+  if (guard::asan_is_loaded()) pause_simulation();
+  park();
+}
+
+void NativeHost::hung(const std::vector<void*>& frames) {
+  report_.hung = true;
+  report_.state = fmt::format(
+      "stopped by --watchdog{}: it never yields, and time passes only in calls of libape such as "
+      "ape_wait_memory",
+      place_of(frames));
+  pause_simulation();
+  park();
+}
+
+std::string NativeHost::place_of(const std::vector<void*>& frames) const {
+  constexpr std::size_t kMostNamed = 3;
+  std::vector<std::string> names;
+  for (void* frame : frames) {
+    // A return address can lie just past the end of a function whose last call never returns.
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(frame) - program_base_;
+    std::string name = program_.function_at(names.empty() ? offset : offset - 1);
+    if (name.empty()) name = program_.function_at(offset - 1);
+    if (!name.empty() && name.rfind("__wrap_", 0) != 0) names.push_back(name);
+    if (name == "main" || names.size() == kMostNamed) break;
+  }
+  std::string place;
+  for (const std::string& name : names) place += (place.empty() ? " in " : ", called by ") + name;
+  return place;
+}
+
+void NativeHost::transport(bool write, std::uint64_t address, std::uint32_t bytes,
+                           std::uint64_t& value) {
+  tlm::tlm_generic_payload payload;
+  prepare(payload, write, address, reinterpret_cast<std::uint8_t*>(&value), bytes);
+  sc_core::sc_time delay;
+  leave_program();
+  cpu_->b_transport(payload, delay);
+  enter_program();
+  // As on PCI, a read that nothing answers gives all ones. The bus has reported it.
+  if (payload.is_response_error()) value = ~std::uint64_t{0};
+  spend(Scheduler::from_kernel(delay));
+}
+
+std::uint64_t NativeHost::read(std::uint64_t address, std::uint32_t bytes) {
+  std::uint64_t value = 0;
+  transport(false, address, bytes, value);
+  return value;
+}
+
+void NativeHost::write(std::uint64_t address, std::uint32_t bytes, std::uint64_t value) {
+  transport(true, address, bytes, value);
+}
+
+void* NativeHost::allocate(std::size_t size, std::size_t alignment, bool zeroed) {
+  return heap_.allocate(size, alignment, zeroed);
+}
+
+bool NativeHost::release(void* memory) {
+  const NodeHeap::Verdict verdict = heap_.release(memory);
+  if (verdict == NodeHeap::Verdict::kInvalid) {
+    std::fputs("free(): the block was freed before, or was never allocated\n", stderr);
+    std::abort();
+  }
+  return verdict == NodeHeap::Verdict::kDone;
+}
+
+bool NativeHost::map_contiguous(void* memory, std::size_t size, std::uint64_t* address) {
+  const auto mapped = memory_.map_contiguous(static_cast<std::uint8_t*>(memory), size);
+  *address = mapped.value_or(0);
+  return mapped.has_value();
+}
+
+bool NativeHost::pin(void* memory, std::size_t size, bool writable, std::uint64_t* pages) {
+  const NodeHeap::Verdict verdict = heap_.pin(memory, size);
+  if (verdict == NodeHeap::Verdict::kInvalid) return false;
+  if (verdict == NodeHeap::Verdict::kNotOurs && !guard::accessible(memory, size, writable)) {
+    return false;
+  }
+  return for_each_piece(0, size, HostMemory::kPageBytes, [&](const Piece& piece) {
+    const auto page = memory_.map_page(static_cast<std::uint8_t*>(memory) + piece.done,
+                                       static_cast<std::uint32_t>(piece.length), writable);
+    pages[piece.page] = page.value_or(0);
+    if (!page) unpin(memory, piece.done, pages);
+    return page.has_value();
+  });
+}
+
+void NativeHost::unpin(void* memory, std::size_t size, const std::uint64_t* pages) {
+  for (std::size_t page = 0; page < divide_up(size, HostMemory::kPageBytes); ++page) {
+    memory_.unmap(pages[page], HostMemory::kPageBytes);
+  }
+  heap_.unpin(memory);
+}
+
+std::uint64_t NativeHost::time_ps() {
+  if (++clock_reads_ > kFreeClockReads) {
+    spend(std::max(params_.poll_time, kNanosecond));
+    clock_reads_ = kFreeClockReads;
+  }
+  return scheduler_.now();
+}
+
+void NativeHost::compute_ps(std::uint64_t picoseconds) {
+  spinning_since_ = kNever;
+  spend(std::min(picoseconds, kEndOfTime));
+}
+
+void NativeHost::charge(ape_native_cost cost, std::size_t bytes) {
+  compute_ps(cost == APE_COST_SUBMIT       ? params_.submit_time
+             : cost == APE_COST_COMPLETION ? params_.completion_time
+                                           : transfer_time(bytes, params_.copy_rate));
+}
+
+void NativeHost::poll_missed(const char* what) {
+  const Time now = scheduler_.now();
+  spinning_since_ = std::min(spinning_since_, now);
+  const Time spun = now - spinning_since_;
+  const Time pause = std::max({params_.poll_time, kNanosecond, spun / kSpinDivisor});
+  // After a full time-out with no change, only a DMA write can end the spin.
+  await_write(nullptr, SIZE_MAX, spun > longest_spin_ ? kNever : now + pause, what);
+}
+
+void NativeHost::await_write(const volatile void* memory, std::size_t size, std::uint64_t deadline,
+                             const char* what) {
+  awaited_memory_ = {reinterpret_cast<std::uintptr_t>(memory), size};
+  sleep(deadline, what);
+  awaited_memory_ = {0, 0};
+}
+
+void NativeHost::await_interrupt(std::uint32_t vector, std::uint64_t deadline, const char* what) {
+  if (take_interrupt(vector)) return;
+  awaited_vector_ = vector;
+  sleep(deadline, what);
+  awaited_vector_ = kVectors;
+  take_interrupt(vector);
+}
+
+void NativeHost::metric(const char* name, double value) {
+  auto& metrics = report_.metrics;
+  const std::string key = name != nullptr ? name : "";
+  const auto old = std::find_if(metrics.begin(), metrics.end(),
+                                [&](const auto& metric) { return metric.first == key; });
+  if (old != metrics.end()) {
+    old->second = value;
+  } else if (metrics.size() < kMostMetrics) {
+    metrics.emplace_back(key, value);
+  } else {
+    driver_log_.warn("a node reports at most {} metrics; {} is dropped", kMostMetrics, key);
+  }
+}
+
+void NativeHost::log(int level, const char* text) const {
+  driver_log_.log(static_cast<Level>(level), "{}", text);
+}
+
+void NativeHost::spend(Time duration) {
+  if (duration != 0) sleep(scheduler_.now() + duration, nullptr);
+}
+
+// The thread is woken from the timing wheel, never by the kernel's own clock, so it always runs
+// after the hardware has done what it does at that instant.
+void NativeHost::sleep(Time deadline, const char* what) {
+  awaited_ = what;
+  clock_reads_ = 0;
+  leave_program();
+  if (deadline != kNever) wake_by(std::min(deadline, kEndOfTime));
+  wait(woken_);
+  enter_program();
+  awaited_ = nullptr;
+}
+
+void NativeHost::wake_by(Time time) {
+  if (time >= wake_time_) return;
+  wake_time_ = time;
+  alarm_.start(time);
+}
+
+void NativeHost::wake() {
+  wake_time_ = kNever;
+  woken_.notify();
+}
+
+void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {
+  spinning_since_ = kNever;
+  const auto start = reinterpret_cast<std::uintptr_t>(bytes);
+  if (awaited_memory_.holds(start) || Window{start, length}.holds(awaited_memory_.offset)) {
+    wake_by(scheduler_.now() + params_.poll_time);
+  }
+}
+
+bool NativeHost::interrupt_written(const BusAccess& access) {
+  const std::uint64_t vector = access.value();
+  if (!access.write || access.debug || vector >= kVectors) return false;
+  pending_vectors_.set(vector);
+  if (awaited_ != nullptr && (vector == awaited_vector_ || vector == watched_vector_)) {
+    wake_by(scheduler_.now() + params_.interrupt_time);
+  }
+  return true;
+}
+
+bool NativeHost::take_interrupt(std::uint32_t vector) {
+  if (vector >= kVectors || !pending_vectors_[vector]) return false;
+  pending_vectors_.reset(vector);
+  return true;
+}
+
+}  // namespace apevp

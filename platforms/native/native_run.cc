@@ -1,0 +1,87 @@
+#include "platforms/native/native_run.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <fstream>
+
+#include "platforms/cluster/torus.h"
+#include "platforms/config/input_error.h"
+#include "platforms/native/native_host.h"
+
+namespace apevp {
+namespace {
+
+template <auto kMethod, class Result, class... Arguments>
+Result call_host(Arguments... arguments) {
+  return (NativeHost::current().*kMethod)(arguments...);
+}
+
+// Each node holds its copy of the program open, and maps that, a stack and a heap.
+void check_process_limits(std::uint64_t nodes) {
+  constexpr std::uint64_t kMappingsPerNode = 12;
+  constexpr std::uint64_t kReserve = 256;
+  const auto require = [&](std::uint64_t needed, std::uint64_t limit, const char* what) {
+    if (needed <= limit) return;
+    throw InputError(fmt::format("topology.dims: {} native hosts need {} of at least {}, not {}",
+                                 nodes, what, needed, limit));
+  };
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  require(nodes + kReserve, files.rlim_max, "a limit on open files (ulimit -Hn)");
+  std::uint64_t mappings = 0;
+  if (std::ifstream("/proc/sys/vm/max_map_count") >> mappings) {
+    require(nodes * kMappingsPerNode + kReserve, mappings, "a vm.max_map_count");
+  }
+}
+
+}  // namespace
+
+ClusterRun run_native(const Platform& platform, const RunOptions& options, const NativeJob& job) {
+  static const auto& program = *new NativeProgram(job.program);
+  if (!program.asan_library().empty() && !guard::asan_is_loaded()) {
+    guard::restart_with_asan(program.asan_library());
+  }
+  check_process_limits(Torus(platform).nodes());
+  // A huge page under each node's stack and heap would take megabytes for the few pages used.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  guard::install(job.watchdog_seconds);
+  return run_cluster(platform, options, [&](const char* name, const ape_board& board) {
+    Console::Echo echo;
+    if (job.echo) {
+      echo = [to = job.echo, node = board.node](std::string_view line) { to(node, line); };
+    }
+    return std::make_unique<NativeHost>(name, platform, board, program, job.arguments, echo);
+  });
+}
+
+}  // namespace apevp
+
+using apevp::call_host;
+using apevp::NativeHost;
+
+const ape_native_host ape_native_host_v1 = {
+    call_host<&NativeHost::board>,
+    call_host<&NativeHost::read>,
+    call_host<&NativeHost::write>,
+    call_host<&NativeHost::allocate>,
+    call_host<&NativeHost::release>,
+    call_host<&NativeHost::block_size>,
+    call_host<&NativeHost::map_contiguous>,
+    call_host<&NativeHost::unmap_contiguous>,
+    call_host<&NativeHost::pin>,
+    call_host<&NativeHost::unpin>,
+    call_host<&NativeHost::time_ps>,
+    call_host<&NativeHost::compute_ps>,
+    call_host<&NativeHost::charge>,
+    call_host<&NativeHost::poll_missed>,
+    call_host<&NativeHost::await_write>,
+    call_host<&NativeHost::await_interrupt>,
+    call_host<&NativeHost::watch_vector>,
+    call_host<&NativeHost::take_watched>,
+    call_host<&NativeHost::metric>,
+    call_host<&NativeHost::log>,
+    call_host<&NativeHost::halt>,
+};
