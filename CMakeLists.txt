@@ -14,6 +14,7 @@ include(RegisterMap)
 add_subdirectory(models)
 add_subdirectory(sw)
 add_subdirectory(platforms)
+include(Package)
 
 if(APEVP_TESTS)
   enable_testing()

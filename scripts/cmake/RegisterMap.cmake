@@ -14,3 +14,10 @@ add_custom_command(
   COMMENT "Generating the register map"
   VERBATIM)
 add_custom_target(register_map DEPENDS ${views})
+
+# The manual is also kept in the tree, to be read without building. A test holds it current.
+add_custom_target(manual
+  COMMAND ${CMAKE_COMMAND} -E copy ${APEVP_GENERATED_DIR}/registers.md
+          ${PROJECT_SOURCE_DIR}/docs/reference/registers.md
+  VERBATIM)
+add_dependencies(manual register_map)

@@ -10,7 +10,7 @@ ACCESSES = ("ro", "rw", "wo", "rw1c")
 # Every block starts with these read-only registers, in this order.
 BLOCK_HEADER = (
     ("type", "What kind of block this is."),
-    ("version", "Raised when registers are added."),
+    ("version", "Raised when registers are added. Any other change takes a new type."),
     ("next", "Offset of the next block, or 0."),
     ("instances", "Copies of the block that this device has."),
 )

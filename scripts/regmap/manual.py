@@ -32,10 +32,11 @@ def _block(block: Block) -> Iterator[str]:
 def page(description: Description) -> Iterator[str]:
     yield from ("# Registers, descriptors and wire formats", "")
     yield "Generated from `sw/registers/apenet.yaml` by `cmake --build build --target manual`."
-    yield from ("", "Everything is little-endian, and bits that no field names are 0. Registers take",
+    yield from ("",
+                "Everything is little-endian, and bits that no field names are 0. Registers take",
                 "aligned 32-bit accesses; a 64-bit register also takes one of 64 bits. `ro` is",
-                "read-only, `rw` read-write, `wo` reads as 0, and in `rw1c` writing 1 clears a bit.",
-                "Any other access gets a bus error and a warning that names the register.", "",
+                "read-only, `rw` read-write, `wo` reads as 0, and in `rw1c` writing 1 clears a",
+                "bit. Any other access gets a bus error and a warning that names the register.", "",
                 "A device is a chain of blocks from offset 0. Each starts with:")
     yield from _table("Offset, Name, Meaning", ((f"{4 * index:#x}", f"`{name}`", doc)
                                                 for index, (name, doc) in enumerate(BLOCK_HEADER)))
@@ -49,7 +50,8 @@ def page(description: Description) -> Iterator[str]:
             yield from _block(block)
     yield from ("", "## Records")
     for record in description.records:
-        yield from ("", f"### Record `{record.name}`", "", f"{record.doc} {record.bits // 8} bytes.")
+        yield from ("", f"### Record `{record.name}`", "")
+        yield f"{record.doc} {record.bits // 8} bytes."
         yield from _table("Bits, Field, Meaning",
                           ((_bits(f), f"`{f.name}`", f.doc) for f in record.fields))
     yield from ("", "## Enumerations")

@@ -1,0 +1,15 @@
+# `cpack` in the build folder makes a Debian package.
+
+install(FILES README.md LICENSE DESTINATION share/doc/apevp)
+install(DIRECTORY docs DESTINATION share/doc/apevp)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The apevp project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# `apevp cc` needs the first list, and `find_package(apevp)` the second.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "cmake, g++, libfmt-dev, libsystemc-dev, libyaml-cpp-dev, pkg-config, zlib1g-dev")
+include(CPack)
