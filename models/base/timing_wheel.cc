@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 namespace apevp {
 namespace {
@@ -29,7 +30,13 @@ void TimingWheel::push(Time time, Phase phase, Callback callback) {
   if (number - open_ >= kSlots) return push_heap(far_, event);
   const std::uint64_t index = number % kSlots;
   Slot& slot = ring_[index];
-  slot.events.push_back(event);
+  if (first_free_ == kNone) {
+    first_free_ = static_cast<std::uint32_t>(pool_.size());
+    pool_.push_back({event, kNone});
+  }
+  const std::uint32_t entry = first_free_;
+  first_free_ = pool_[entry].next;
+  pool_[entry] = {event, std::exchange(slot.newest, entry)};
   slot.first = std::min(slot.first, time);
   occupied_[index / 64] |= std::uint64_t{1} << index % 64;
   ++in_ring_;
@@ -73,7 +80,13 @@ void TimingWheel::open_slot(std::uint64_t number) {
   sorted_.clear();
   const std::uint64_t index = number % kSlots;
   Slot& slot = ring_[index];
-  sorted_.swap(slot.events);
+  while (slot.newest != kNone) {
+    const std::uint32_t entry = slot.newest;
+    slot.newest = pool_[entry].next;
+    sorted_.push_back(pool_[entry].event);
+    pool_[entry].next = std::exchange(first_free_, entry);
+  }
+  std::reverse(sorted_.begin(), sorted_.end());
   slot.first = kNever;
   occupied_[index / 64] &= ~(std::uint64_t{1} << index % 64);
   in_ring_ -= sorted_.size();

@@ -45,8 +45,14 @@ class TimingWheel {
     }
     bool operator>(const Event& other) const { return other < *this; }
   };
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+  /// Slots are lists in one pool, so memory follows the events pending and not the run's length.
+  struct Entry {
+    Event event;
+    std::uint32_t next;
+  };
   struct Slot {
-    std::vector<Event> events;
+    std::uint32_t newest = kNone;
     Time first = kNever;
   };
 
@@ -65,6 +71,8 @@ class TimingWheel {
   std::vector<Event> late_;
   std::vector<Event> far_;
   std::vector<Slot> ring_ = std::vector<Slot>(kSlots);
+  std::vector<Entry> pool_;
+  std::uint32_t first_free_ = kNone;
   std::array<std::uint64_t, kSlots / 64> occupied_{};
   std::size_t in_ring_ = 0;
   std::uint64_t pushed_ = 0;
