@@ -7,7 +7,7 @@ topology:
 host:
   cpu: native                # setting
   memory_latency: 100 ns     # estimate
-  submit_time: 1 us          # estimate
+  submit_time: 1 us          # fitted
   completion_time: 300 ns    # estimate
   poll_time: 100 ns          # estimate
   interrupt_time: 2 us       # estimate
@@ -39,8 +39,8 @@ nic:
   tx_buffer: 32 KiB          # unconfirmed [P2P]
   rx_buffer: 32 KiB          # estimate
   descriptor_prefetch: 16    # estimate
-  command_time: 1 us         # estimate
-  receive_time: 700 ns       # estimate
+  command_time: 1 us         # fitted
+  receive_time: 700 ns       # fitted
   message_timeout: 1 s       # estimate
   completion_backlog: 4096   # estimate
   p2p_window: 32 KiB         # unconfirmed [P2P]

@@ -2,7 +2,7 @@
 # docs/reference/platforms.md defines the marks and the [SOURCES].
 base: apenet-plus
 host:
-  submit_time: 700 ns        # estimate
+  submit_time: 700 ns        # fitted
   completion_time: 250 ns    # estimate
   poll_time: 100 ns          # estimate
 bus:
@@ -12,8 +12,8 @@ bus:
   tags: 64                   # estimate
 nic:
   clock: 250 MHz             # unconfirmed [28NM]
-  command_time: 650 ns       # estimate
-  receive_time: 450 ns       # estimate
+  command_time: 650 ns       # fitted
+  receive_time: 450 ns       # fitted
 router:
   local_width: 32 B          # unconfirmed [28NM]: 256 bits on the PCIe side
 link:

@@ -3,7 +3,7 @@
 base: apenet-plus
 host:
   memory_latency: 50 ns      # estimate
-  submit_time: 60 ns         # estimate
+  submit_time: 60 ns         # fitted
   completion_time: 30 ns     # estimate
   poll_time: 20 ns           # estimate
   copy_rate: 3 GB/s          # estimate
@@ -20,8 +20,8 @@ nic:
   max_payload: 256 B         # unconfirmed [EXA23]
   tx_buffer: 8 KiB           # estimate
   rx_buffer: 8 KiB           # estimate
-  command_time: 40 ns        # estimate
-  receive_time: 40 ns        # estimate
+  command_time: 40 ns        # fitted
+  receive_time: 40 ns        # fitted
   tlb_latency: 20 ns         # estimate
   miss_time: 500 ns          # estimate
 router:

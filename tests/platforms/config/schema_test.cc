@@ -134,7 +134,7 @@ TEST(Presets, TheDefaultListsEveryKey) {
 
 TEST(Presets, EveryValueHasASourceOrIsMarked) {
   const std::regex no_value(R"(|#.*|\w+:|base: \S+)");
-  const std::regex marked(R"([^#]+ # (estimate|setting|(un)?confirmed (\[\w+\]))(: .+)?)");
+  const std::regex marked(R"([^#]+ # (estimate|fitted|setting|(un)?confirmed (\[\w+\]))(: .+)?)");
   const std::string page = reference_page("platforms.md");
   for (const auto& [name, text] : config::presets()) {
     EXPECT_THAT(page, HasSubstr("| `" + name + "` |"));
