@@ -151,6 +151,7 @@ Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*
     } else {
       row["bandwidth_gbps"] =
           each > 0 ? Json(8 * static_cast<double>(sizes[index]) / each) : Json();
+      row["messages"] = verified ? static_cast<std::uint64_t>(measured.at(index, "puts")) : 0;
     }
     result.rows.push_back(row);
   }

@@ -10,7 +10,8 @@
 namespace apevp {
 namespace {
 
-constexpr std::uint64_t kBytesPerBoard = std::uint64_t{400} * kKibibyte;
+// Measured after boot, before the application has allocated anything.
+constexpr std::uint64_t kBytesPerBoard = std::uint64_t{160} * kKibibyte;
 
 struct Cluster {
   std::vector<std::unique_ptr<Board>> boards;

@@ -9,7 +9,8 @@
 namespace apevp {
 namespace {
 
-constexpr std::uint64_t kBytesPerNode = std::uint64_t{64} * kKibibyte;
+// Measured at a light load.
+constexpr std::uint64_t kBytesPerNode = std::uint64_t{60} * kKibibyte;
 
 class Experiment final : private TrafficNode::Observer {
  public:

@@ -1,0 +1,29 @@
+#include "platforms/cluster/histogram.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <algorithm>
+
+namespace apevp {
+namespace {
+
+RC_GTEST_PROP(Histogram, PercentilesAreRightToAThousandth, ()) {
+  auto samples = *rc::gen::nonEmpty<std::vector<std::uint32_t>>();
+  const auto percent = *rc::gen::inRange(1U, 101U);
+  Histogram histogram;
+  for (const std::uint32_t sample : samples) histogram.add(sample);
+  std::sort(samples.begin(), samples.end());
+  const std::uint64_t exact = samples[divide_up(samples.size() * percent, 100) - 1];
+  RC_ASSERT(histogram.percentile(percent) >= exact);
+  RC_ASSERT(histogram.percentile(percent) <= exact + exact / 1000);
+}
+
+TEST(Histogram, TheMeanOfHugeSamplesDoesNotOverflow) {
+  Histogram histogram;
+  for (int count = 0; count < 4; ++count) histogram.add(std::uint64_t{1} << 63);
+  EXPECT_EQ(histogram.mean(), 0x1p63);
+}
+
+}  // namespace
+}  // namespace apevp

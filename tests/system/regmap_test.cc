@@ -1,0 +1,52 @@
+#include <gmock/gmock.h>
+
+#include "tests/system/workspace.h"
+
+namespace apevp::test {
+namespace {
+
+using testing::HasSubstr;
+
+class RegisterGenerator : public Workspace {
+ protected:
+  /// Generates from the real description, with one more register in the core block.
+  Finished generate_with(const std::string& line) const {
+    std::string text = read_text(kSourceDir / "sw/registers/apenet.yaml");
+    text.insert(text.find("          scratch:"), "          " + line + '\n');
+    return execute({"env", "PYTHONPATH=" + (kSourceDir / "scripts").string(), APEVP_PYTHON, "-B",
+                    "-m", "regmap", write("changed.yaml", text), "views"});
+  }
+};
+
+TEST_F(RegisterGenerator, ANewRegisterReachesEveryView) {
+  const Finished finished = generate_with(
+      "fan_speed: {offset: 0x80, access: rw, doc: Turns., fields: {step: ['6:4', Of eight.]}}");
+  ASSERT_EQ(finished.status, 0) << finished;
+  const auto view = [this](const char* name) { return read_text(folder() / "views" / name); };
+  EXPECT_THAT(view("ape/registers.h"), HasSubstr("APE_CORE_FAN_SPEED_STEP_LSB 4"));
+  EXPECT_THAT(view("register_map.h"), HasSubstr("kFanSpeedStep"));
+  EXPECT_THAT(view("ape_pkg.sv"), HasSubstr("CORE_FAN_SPEED = 32'h80"));
+  EXPECT_THAT(view("registers.md"), HasSubstr("Of eight."));
+}
+
+TEST_F(RegisterGenerator, AMistakeIsNamedAndNothingIsWritten) {
+  const std::vector<std::pair<std::string, std::string>> mistakes{
+      {"fan: {offset: 0x10, access: rw, doc: x}", "overlaps"},
+      {"fan: {offset: 0x4, access: rw, doc: x}", "fan"},
+      {"fan: {offset: 0x82, access: rw, doc: x}", "multiple"},
+      {"fan: {offset: 0x80, access: rx, doc: x}", "access"},
+      {"fan: {offset: 0x80, acces: rw, doc: x}", "acces"},
+      {"fan: {offset: 0x80, access: rw, doc: x, fields: {a: [32, x]}}", "does not fit"},
+      {"Fan: {offset: 0x80, access: rw, doc: x}", "snake_case"},
+      {"scratch: {offset: 0x80, access: rw, doc: x}", "repeated"},
+      {"fan: [", "line"}};
+  for (const auto& [line, cause] : mistakes) {
+    const Finished finished = generate_with(line);
+    EXPECT_EQ(finished.status, 2) << line;
+    EXPECT_THAT(finished.err, testing::AllOf(HasSubstr("changed.yaml"), HasSubstr(cause))) << line;
+    EXPECT_FALSE(std::filesystem::exists(folder() / "views")) << line;
+  }
+}
+
+}  // namespace
+}  // namespace apevp::test
