@@ -5,7 +5,7 @@
 namespace apevp {
 namespace {
 
-constexpr auto kSequenceMask = static_cast<std::uint32_t>(regs::footer::kSequence.max());
+using Turn = PairSequence::Turn;
 
 std::uint64_t bytes_in(const Packet& packet) { return std::uint64_t{packet.words()} * kWordBytes; }
 
@@ -29,10 +29,8 @@ void Endpoint::open() {
 }
 
 void Endpoint::send(std::shared_ptr<PacketBody> body) {
-  Pair& pair = pairs_[body->destination];
   body->source = address_;
-  body->sequence = pair.next_to_send;
-  pair.next_to_send = (pair.next_to_send + 1) & kSequenceMask;
+  body->sequence = pairs_[body->destination].take_number();
   ++sent_;
   // One port per destination keeps each pair in order.
   LocalPort& port = *ports_[body->destination % ports_.size()];
@@ -71,11 +69,10 @@ void Endpoint::ejected(Arrival arrival) {
   }
   const std::uint32_t source = arrival.packet.body->source;
   const std::uint32_t sequence = arrival.packet.body->sequence;
-  Pair& pair = pairs_[source];
-  if (const std::uint32_t lead = (sequence - pair.next_expected) & kSequenceMask; lead != 0) {
+  PairSequence& pair = pairs_[source];
+  if (const Turn turn = pair.turn_of(sequence); turn != Turn::kNow) {
     // An early packet must leave the port, or it could block the one that it waits for.
-    if (lead <= kSequenceMask / 2 &&
-        early_.try_emplace({source, sequence}, arrival.packet).second) {
+    if (turn == Turn::kEarly && early_.try_emplace({source, sequence}, arrival.packet).second) {
       memory_.add(bytes_in(arrival.packet));
     } else {
       ++discarded_;
@@ -91,8 +88,8 @@ void Endpoint::ejected(Arrival arrival) {
   }
 }
 
-void Endpoint::deliver(Pair& pair, Arrival arrival) {
-  pair.next_expected = (pair.next_expected + 1) & kSequenceMask;
+void Endpoint::deliver(PairSequence& pair, Arrival arrival) {
+  pair.expect_next();
   ++delivered_count_;
   delivered_(std::move(arrival));
 }

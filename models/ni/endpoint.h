@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "models/base/log.h"
+#include "models/ni/pair_sequence.h"
 #include "models/router/local_port.h"
 #include "models/router/switch.h"
 
@@ -37,21 +38,16 @@ class Endpoint {
   void count(Counters& counters) const;
 
  private:
-  struct Pair {
-    std::uint32_t next_to_send = 0;
-    std::uint32_t next_expected = 0;
-  };
-
   void ejected(Arrival arrival);
   bool intact(const Packet& packet);
-  void deliver(Pair& pair, Arrival arrival);
+  void deliver(PairSequence& pair, Arrival arrival);
 
   Logger log_;
   Gauge& memory_;
   Delivered delivered_;
   std::vector<std::unique_ptr<LocalPort>> ports_;
   std::uint32_t address_ = 0;
-  std::unordered_map<std::uint32_t, Pair> pairs_;
+  std::unordered_map<std::uint32_t, PairSequence> pairs_;
   /// By source and sequence number.
   std::map<std::pair<std::uint32_t, std::uint32_t>, Packet> early_;
   std::uint64_t sent_ = 0;
