@@ -196,10 +196,12 @@ Process* NetworkInterface::rung_process(std::uint32_t index) const {
 }
 
 void NetworkInterface::deliver(Endpoint::Arrival arrival) {
-  if (enabled()) return receiver_.arrive(std::move(arrival));
-  context_.log.warn("a packet from address {:#x} is dropped: core.control.enable is clear",
-                    arrival.packet.body->source);
-  Endpoint::free(arrival);
+  const bool dropped = !enabled();
+  if (dropped) {
+    context_.log.warn("a packet from address {:#x} is dropped: core.control.enable is clear",
+                      arrival.packet.body->source);
+  }
+  receiver_.arrive(std::move(arrival), dropped);
 }
 
 }  // namespace apevp

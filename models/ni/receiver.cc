@@ -29,10 +29,11 @@ EventKind event_kind_of(PacketType type) {
 Receiver::Receiver(NiContext& context, const NiEngines& engines, FindProcess find_process)
     : context_(context), engines_(engines), find_process_(std::move(find_process)) {}
 
-void Receiver::arrive(Endpoint::Arrival arrival) {
+void Receiver::arrive(Endpoint::Arrival arrival, bool dropped) {
   auto job = std::make_unique<Job>();
   job->receiver = this;
   job->arrival = std::move(arrival);
+  job->dropped = dropped;
   job->ready = context_.edge_after(context_.params.receive_time);
   stamp(job->body(), Stamp::kEjected);
   pump_.request(job->ready);
@@ -70,7 +71,7 @@ bool Receiver::admit(Job& job) {
   if (!belongs_to_message(body.type)) return job.is_translated = true;
   const bool last = body.extension.test(extension::kLast);
   if (body.extension.test(extension::kFirst)) {
-    Process* process = find_process_(body.target_process);
+    Process* process = job.dropped ? nullptr : find_process_(body.target_process);
     if (process != nullptr && body.type == PacketType::kSend && !process->receives().ready() &&
         process->receives().expecting()) {
       return false;
@@ -81,8 +82,9 @@ bool Receiver::admit(Job& job) {
     job.message = found->second;
     if (last) unfinished_.erase(found);
   } else {
-    job.message = begin_message(body, nullptr);  // its start came while the NIC was disabled
+    job.message = begin_message(body, nullptr);  // a piece of a message that never began
   }
+  if (job.dropped && job.message->status == Status::kOk) job.message->status = Status::kNoProcess;
   if (body.length == 0 || job.message->status != Status::kOk) {
     translated(job);
   } else {
@@ -195,9 +197,10 @@ void Receiver::retire(const Job& job) {
   Endpoint::free(job.arrival);
   stamp(body, Stamp::kWritten);
   if (job.message) {
-    if (body.extension.test(extension::kLast)) finish_message(body, *job.message);
+    if (body.extension.test(extension::kLast)) finish_message(job);
     return;
   }
+  if (job.dropped) return;
   Process* process = find_process_(body.target_process);
   if (body.type == PacketType::kGet) {
     if (process != nullptr) return engines_.transmitter.answer_get(body);
@@ -213,7 +216,9 @@ void Receiver::retire(const Job& job) {
   }
 }
 
-void Receiver::finish_message(const PacketBody& last, Incoming& message) {
+void Receiver::finish_message(const Job& job) {
+  const PacketBody& last = job.body();
+  Incoming& message = *job.message;
   const bool lives = message.process_lives();
   if (last.type == PacketType::kGetData) {
     if (!lives || message.process->match_reply(last) == nullptr) return;
@@ -223,7 +228,8 @@ void Receiver::finish_message(const PacketBody& last, Incoming& message) {
   const bool aborted = last.extension.test(extension::kAbort);
   if (message.status == Status::kOk && aborted) message.status = Status::kAborted;
   if (message.status == Status::kOk && !lives) message.status = Status::kNoProcess;
-  if (message.status != Status::kOk && !aborted) {
+  const bool replies = !aborted && !job.dropped;
+  if (message.status != Status::kOk && replies) {
     // Notifying a process before it has opened is how programs meet, and no mistake.
     context_.log.log(last.type == PacketType::kNotify ? Level::kInfo : Level::kWarn,
                      "refused a {} from address {:#x} of {} bytes at {:#x} of process {}: {}",
@@ -246,7 +252,7 @@ void Receiver::finish_message(const PacketBody& last, Incoming& message) {
             .set(completion::kPeer, last.source)
             .set(completion::kPeerProcess, last.source_process));
   }
-  if (!aborted) engines_.transmitter.reply(last, message.status);
+  if (replies) engines_.transmitter.reply(last, message.status);
 }
 
 }  // namespace apevp

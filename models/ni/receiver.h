@@ -14,7 +14,8 @@ class Receiver {
 
   Receiver(NiContext& context, const NiEngines& engines, FindProcess find_process);
 
-  void arrive(Endpoint::Arrival arrival);
+  /// A `dropped` packet gets no reply and is not written, and fails the message it belongs to.
+  void arrive(Endpoint::Arrival arrival, bool dropped);
   void wake() { pump_.request(context_.edge_after(0)); }
 
  private:
@@ -42,6 +43,7 @@ class Receiver {
     Time ready = 0;
     std::shared_ptr<Incoming> message;  // null for a GET or a status
     Translation target;
+    bool dropped = false;
     bool is_translated = false;
     bool is_written = false;
   };
@@ -56,7 +58,7 @@ class Receiver {
   void translated(Job& job);
   void write(Job& job);
   void retire(const Job& job);
-  void finish_message(const PacketBody& last, Incoming& message);
+  void finish_message(const Job& job);
   void stamp(const PacketBody& body, Stamp point);
 
   NiContext& context_;
