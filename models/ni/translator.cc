@@ -34,12 +34,14 @@ void Translator::set_regions_used(std::uint32_t count) {
 
 void Translator::invalidate(std::uint32_t region_index) {
   tlb_.invalidate(region_index);
+  if (serving_) invalidated_during_miss_.push_back(region_index);
   const auto lease = leases_.extract(region_index);
   if (!lease.empty()) draining_ = lease.mapped();
 }
 
 void Translator::reset() {
   tlb_.clear();
+  reset_during_miss_ = true;
   tables_ = {};
   set_regions_used(0);
 }
@@ -101,6 +103,8 @@ void Translator::start_miss() {
       continue;
     }
     serving_ = true;
+    invalidated_during_miss_.clear();
+    reset_during_miss_ = false;
     ++misses_;
     context_.log.trace("TLB miss at {:#x} of process {}", job.next_address(),
                        job.translation->process);
@@ -113,10 +117,17 @@ void Translator::start_miss() {
 void Translator::answer_miss(Status status) {
   if (!serving_) return context_.log.warn("the firmware wrote miss.answer with no miss waiting");
   serving_ = false;
+  if (status == Status::kOk && answer_is_stale()) return start_miss();
   Job& job = missed_.front();
   job.translation->status = status;
   if (status != Status::kOk || load_page(job)) missed_.pop().done();
   start_miss();
+}
+
+bool Translator::answer_is_stale() const {
+  const auto& regions = invalidated_during_miss_;
+  return reset_during_miss_ ||
+         std::find(regions.begin(), regions.end(), registers_.get(miss::kRegion)) != regions.end();
 }
 
 bool Translator::load_page(Job& job) {

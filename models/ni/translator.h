@@ -72,6 +72,7 @@ class Translator final : private FirmwareBus {
   bool take_page(Job& job, const PageMapping& mapping);
   void start_miss();
   void answer_miss(Status status);
+  bool answer_is_stale() const;
   bool load_page(Job& job);
 
   NiContext& context_;
@@ -82,6 +83,9 @@ class Translator final : private FirmwareBus {
   Fifo<Job> looking_up_;
   Fifo<Job> missed_;
   bool serving_ = false;
+  /// The firmware may have read the tables before these happened.
+  std::vector<std::uint32_t> invalidated_during_miss_;
+  bool reset_during_miss_ = false;
   std::unordered_map<std::uint32_t, std::shared_ptr<void>> leases_;
   std::weak_ptr<void> draining_;
   std::uint64_t hits_ = 0;
