@@ -35,8 +35,17 @@ void Translator::set_regions_used(std::uint32_t count) {
 void Translator::invalidate(std::uint32_t region_index) {
   tlb_.invalidate(region_index);
   if (serving_) invalidated_during_miss_.push_back(region_index);
+  last_invalidated_ = region_index;
+  const auto over = [](const Drain& drain) { return drain.lease.expired(); };
+  drains_.erase(std::remove_if(drains_.begin(), drains_.end(), over), drains_.end());
   const auto lease = leases_.extract(region_index);
-  if (!lease.empty()) draining_ = lease.mapped();
+  if (!lease.empty()) drains_.push_back({region_index, lease.mapped()});
+}
+
+bool Translator::draining() const {
+  return std::any_of(drains_.begin(), drains_.end(), [this](const Drain& drain) {
+    return drain.region_index == last_invalidated_ && !drain.lease.expired();
+  });
 }
 
 void Translator::reset() {

@@ -48,7 +48,7 @@ class Translator final : private FirmwareBus {
   SparseMemory& tables() { return tables_; }
   void set_regions_used(std::uint32_t count);
   void invalidate(std::uint32_t region_index);
-  bool draining() const { return !draining_.expired(); }
+  bool draining() const;
   void reset();
 
   std::uint64_t hits() const { return hits_; }
@@ -61,6 +61,12 @@ class Translator final : private FirmwareBus {
     std::uint32_t translated = 0;
 
     std::uint64_t next_address() const { return translation->address + translated; }
+  };
+
+  /// DMA that began before an invalidation.
+  struct Drain {
+    std::uint32_t region_index;
+    std::weak_ptr<void> lease;
   };
 
   std::uint32_t read(std::uint32_t offset) override;
@@ -87,7 +93,8 @@ class Translator final : private FirmwareBus {
   std::vector<std::uint32_t> invalidated_during_miss_;
   bool reset_during_miss_ = false;
   std::unordered_map<std::uint32_t, std::shared_ptr<void>> leases_;
-  std::weak_ptr<void> draining_;
+  std::vector<Drain> drains_;
+  std::uint32_t last_invalidated_ = 0;
   std::uint64_t hits_ = 0;
   std::uint64_t misses_ = 0;
 };
