@@ -18,6 +18,7 @@ void CompletionRing::reset(RingPlace place) {
   issued_ = written_ = taken_ = 0;
   context_.memory.remove(backlog_.size() * Completion::kBytes);
   backlog_.clear();
+  waiting_since_.clear();
   armed_ = false;
   coalescing_.stop();
 }
@@ -59,6 +60,7 @@ void CompletionRing::write_backlog() {
                          if (resets != resets_) return;
                          if (!ok) return owner_.ring_faulted("DMA to the completion ring failed");
                          ++written_;
+                         waiting_since_.push(context_.now());
                          consider_interrupt();
                          on_written_(*entry);
                        });
@@ -67,10 +69,12 @@ void CompletionRing::write_backlog() {
 
 void CompletionRing::consider_interrupt() {
   // Software can take an entry before the response to its write has come back.
-  const auto waiting = static_cast<std::int32_t>(written_ - taken_);
-  if (!armed_ || waiting <= 0) return coalescing_.stop();
-  if (static_cast<std::uint32_t>(waiting) >= coalesce_count_) return interrupt();
-  if (!coalescing_.running()) coalescing_.start(context_.edge_after(coalesce_time_));
+  const std::size_t waiting = std::max(static_cast<std::int32_t>(written_ - taken_), 0);
+  while (waiting_since_.size() > waiting) waiting_since_.pop();
+  if (!armed_ || waiting == 0) return coalescing_.stop();
+  const Time due = context_.clock.edge(waiting_since_.front() + coalesce_time_);
+  if (waiting >= coalesce_count_ || due <= context_.now()) return interrupt();
+  coalescing_.start(due);
 }
 
 void CompletionRing::interrupt() {

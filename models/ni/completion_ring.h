@@ -41,6 +41,8 @@ class CompletionRing {
   std::uint32_t taken_ = 0;
   std::uint32_t writes_open_ = 0;
   Fifo<regs::Completion> backlog_;
+  /// When each of the entries that software has not taken was written.
+  Fifo<Time> waiting_since_;
   bool armed_ = false;
   std::uint32_t coalesce_count_ = 1;
   Time coalesce_time_ = 0;
