@@ -60,7 +60,8 @@ void BusTester::page_translated() {
 }
 
 void BusTester::issue() {
-  while (done_ && transfers_left_ != 0 && pieces_open_ < kMostPiecesOpen) {
+  while (done_ && outcome_.status == Status::kOk && transfers_left_ != 0 &&
+         pieces_open_ < kMostPiecesOpen) {
     const std::uint64_t offset = transfer_start_ + transfer_done_;
     const auto length = static_cast<std::uint32_t>(
         std::min<std::uint64_t>(length_ - transfer_done_, kPageBytes - offset % kPageBytes));
