@@ -73,6 +73,7 @@ void MemoryPort::send_peer_requests() {
     const Translation::Segment source = waiting_.front().source;
     open_.emplace(slot, waiting_.pop());
     open_bytes_ += source.length;
+    if (!timeout_.running()) restart_timeout();
 
     auto request = std::make_shared<regs::PeerRequest>();
     request->set(regs::peer_request::kSource, source.bus_address)
@@ -89,8 +90,21 @@ void MemoryPort::finish_peer_read(std::uint64_t slot, bool ok) {
   const auto read = open_.extract(slot);
   if (read.empty()) return;
   open_bytes_ -= read.mapped().source.length;
+  restart_timeout();
   read.mapped().done(ok);
   send_peer_requests();
+}
+
+void MemoryPort::restart_timeout() {
+  if (open_.empty()) return timeout_.stop();
+  timeout_.start(context_.now() + context_.params.message_timeout);
+}
+
+void MemoryPort::time_out() {
+  context_.log.warn(
+      "the GPU has not answered {} peer-to-peer reads sent to core.peer_mailbox {:#x}",
+      open_.size(), mailbox_);
+  reset();
 }
 
 }  // namespace apevp

@@ -32,6 +32,8 @@ class MemoryPort {
 
   void send_peer_requests();
   void finish_peer_read(std::uint64_t slot, bool ok);
+  void restart_timeout();
+  void time_out();
 
   NiContext& context_;
   std::uint64_t mailbox_ = 0;
@@ -40,6 +42,8 @@ class MemoryPort {
   std::map<std::uint64_t, PeerRead> open_;  // by slot of the reply window
   std::uint64_t next_slot_ = 0;
   std::uint32_t open_bytes_ = 0;
+  /// A request may be a posted write, so silence is the only sign that it has failed.
+  Timer timeout_{Callback::to<&MemoryPort::time_out>(this)};
 };
 
 }  // namespace apevp
