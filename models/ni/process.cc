@@ -102,7 +102,8 @@ void Process::ring_faulted(const std::string& cause) {
 
 const regs::Command* Process::match_reply(const PacketBody& reply) {
   const Operation* operation = find(reply.extension.get<std::uint16_t>(extension::kTag));
-  if (operation == nullptr || operation->command.get(command::kDestination) != reply.source) {
+  const bool sent = operation != nullptr && operation->message && operation->message->begun;
+  if (!sent || operation->command.get(command::kDestination) != reply.source) {
     return nullptr;
   }
   progress_ = context_.now();

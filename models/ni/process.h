@@ -39,7 +39,7 @@ class Process final : private RingOwner, private Transmitter::Owner {
   DescriptorRing<regs::Receive>& receives() { return receives_; }
   CompletionRing& completions() { return completions_; }
 
-  /// The unfinished command that a reply is for, or null. A reply counts as progress.
+  /// The sent, unfinished command that a reply is for, or null. A reply counts as progress.
   const regs::Command* match_reply(const PacketBody& reply);
   void finish(std::uint16_t tag, Status status, bool remote);
 
