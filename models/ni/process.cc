@@ -165,7 +165,7 @@ void Process::take_commands() {
   while (commands_.ready() && operations_.size() < kMostOperations &&
          !completions_.backlog_full()) {
     const auto [entry, doorbell] = commands_.take();
-    if (entry.test(command::kProfile)) {
+    if (entry.test(command::kProfile) && entry.get<Opcode>(command::kOpcode) == Opcode::kPut) {
       context_.stamp(Stamp::kDoorbell, doorbell);
       context_.stamp(Stamp::kDescriptor, context_.now());
     }
