@@ -153,7 +153,7 @@ void NetworkInterface::reset() {
 
 void NetworkInterface::control_queue(std::uint32_t index, bool enable) {
   std::unique_ptr<Process>& process = processes_[index];
-  if (process && process->is_open() && !enable) process->close();
+  if (process && !enable) process->close();
   if (!enable || (process && process->is_open())) return;
   if (!process) {
     process = std::make_unique<Process>(context_, engines_, index,
