@@ -12,7 +12,8 @@ std::uint64_t bytes_in(const Packet& packet) { return std::uint64_t{packet.words
 }  // namespace
 
 Endpoint::Endpoint(Switch& fabric, const RouterParams& params, std::uint32_t receive_buffer,
-                   Logger log, Gauge& memory, LocalPort::Injected injected, Delivered delivered)
+                   Logger log, Gauge& memory, const LocalPort::Injected& injected,
+                   Delivered delivered)
     : log_(log), memory_(memory), delivered_(std::move(delivered)) {
   for (std::uint32_t index = 0; index < params.local_ports; ++index) {
     ports_.push_back(

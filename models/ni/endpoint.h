@@ -24,7 +24,7 @@ class Endpoint {
 
   /// Construct it during elaboration, inside the module that is to own its sockets.
   Endpoint(Switch& fabric, const RouterParams& params, std::uint32_t receive_buffer, Logger log,
-           Gauge& memory, LocalPort::Injected injected, Delivered delivered);
+           Gauge& memory, const LocalPort::Injected& injected, Delivered delivered);
 
   /// Call once the simulation has started.
   void open();
