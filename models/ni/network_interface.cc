@@ -153,7 +153,7 @@ void NetworkInterface::reset() {
 
 void NetworkInterface::control_queue(std::uint32_t index, bool enable) {
   std::unique_ptr<Process>& process = processes_[index];
-  if (process && process->is_open() && !enable) process->close();
+  if (process && !enable) process->close();
   if (!enable || (process && process->is_open())) return;
   if (!process) {
     process = std::make_unique<Process>(context_, engines_, index,
@@ -196,10 +196,12 @@ Process* NetworkInterface::rung_process(std::uint32_t index) const {
 }
 
 void NetworkInterface::deliver(Endpoint::Arrival arrival) {
-  if (enabled()) return receiver_.arrive(std::move(arrival));
-  context_.log.warn("a packet from address {:#x} is dropped: core.control.enable is clear",
-                    arrival.packet.body->source);
-  Endpoint::free(arrival);
+  const bool dropped = !enabled();
+  if (dropped) {
+    context_.log.warn("a packet from address {:#x} is dropped: core.control.enable is clear",
+                      arrival.packet.body->source);
+  }
+  receiver_.arrive(std::move(arrival), dropped);
 }
 
 }  // namespace apevp

@@ -102,7 +102,8 @@ void Process::ring_faulted(const std::string& cause) {
 
 const regs::Command* Process::match_reply(const PacketBody& reply) {
   const Operation* operation = find(reply.extension.get<std::uint16_t>(extension::kTag));
-  if (operation == nullptr || operation->command.get(command::kDestination) != reply.source) {
+  const bool sent = operation != nullptr && operation->message && operation->message->begun;
+  if (!sent || operation->command.get(command::kDestination) != reply.source) {
     return nullptr;
   }
   progress_ = context_.now();
@@ -164,7 +165,7 @@ void Process::take_commands() {
   while (commands_.ready() && operations_.size() < kMostOperations &&
          !completions_.backlog_full()) {
     const auto [entry, doorbell] = commands_.take();
-    if (entry.test(command::kProfile)) {
+    if (entry.test(command::kProfile) && entry.get<Opcode>(command::kOpcode) == Opcode::kPut) {
       context_.stamp(Stamp::kDoorbell, doorbell);
       context_.stamp(Stamp::kDescriptor, context_.now());
     }

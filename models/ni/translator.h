@@ -48,7 +48,7 @@ class Translator final : private FirmwareBus {
   SparseMemory& tables() { return tables_; }
   void set_regions_used(std::uint32_t count);
   void invalidate(std::uint32_t region_index);
-  bool draining() const { return !draining_.expired(); }
+  bool draining() const;
   void reset();
 
   std::uint64_t hits() const { return hits_; }
@@ -63,6 +63,12 @@ class Translator final : private FirmwareBus {
     std::uint64_t next_address() const { return translation->address + translated; }
   };
 
+  /// DMA that began before an invalidation.
+  struct Drain {
+    std::uint32_t region_index;
+    std::weak_ptr<void> lease;
+  };
+
   std::uint32_t read(std::uint32_t offset) override;
   void write(std::uint32_t offset, std::uint32_t value) override;
 
@@ -72,6 +78,7 @@ class Translator final : private FirmwareBus {
   bool take_page(Job& job, const PageMapping& mapping);
   void start_miss();
   void answer_miss(Status status);
+  bool answer_is_stale() const;
   bool load_page(Job& job);
 
   NiContext& context_;
@@ -82,8 +89,12 @@ class Translator final : private FirmwareBus {
   Fifo<Job> looking_up_;
   Fifo<Job> missed_;
   bool serving_ = false;
+  /// The firmware may have read the tables before these happened.
+  std::vector<std::uint32_t> invalidated_during_miss_;
+  bool reset_during_miss_ = false;
   std::unordered_map<std::uint32_t, std::shared_ptr<void>> leases_;
-  std::weak_ptr<void> draining_;
+  std::vector<Drain> drains_;
+  std::uint32_t last_invalidated_ = 0;
   std::uint64_t hits_ = 0;
   std::uint64_t misses_ = 0;
 };
