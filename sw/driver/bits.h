@@ -20,16 +20,16 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are shared as
 #define APE_RECORD_GET32(words, field) ((uint32_t)APE_RECORD_GET(words, field))
 #define APE_RECORD_SET(words, field, value) ape_record_set(words, field##_LSB, field##_WIDTH, value)
 
-static inline uint64_t ape_record_get(const uint32_t *words, unsigned lsb, unsigned width) {
+static inline uint64_t ape_record_get(const uint32_t* words, unsigned lsb, unsigned width) {
   uint64_t pair = words[lsb / 32];
   if (lsb % 32 + width > 32) pair |= (uint64_t)words[lsb / 32 + 1] << 32;
   return pair >> lsb % 32 & APE_MASK(width);
 }
 
-static inline void ape_record_set(uint32_t *words, unsigned lsb, unsigned width, uint64_t value) {
+static inline void ape_record_set(uint32_t* words, unsigned lsb, unsigned width, uint64_t value) {
   const uint64_t mask = APE_MASK(width) << lsb % 32;
   const uint64_t bits = value << lsb % 32 & mask;
-  uint32_t *word = &words[lsb / 32];
+  uint32_t* word = &words[lsb / 32];
   word[0] = (word[0] & ~(uint32_t)mask) | (uint32_t)bits;
   if (mask >> 32) word[1] = (word[1] & ~(uint32_t)(mask >> 32)) | (uint32_t)(bits >> 32);
 }

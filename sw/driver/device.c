@@ -6,7 +6,7 @@
 #define PATIENCE_NS 2000000000U
 #define MOST_BLOCKS 256
 
-bool ape_back_off(struct ape_device *device, struct ape_backoff *backoff) {
+bool ape_back_off(struct ape_device* device, struct ape_backoff* backoff) {
   if (backoff->waited_ns > PATIENCE_NS) return false;
   const uint32_t pause_ns = 100 + backoff->waited_ns / 4;
   ape_port_delay_ns(device->port, pause_ns);
@@ -14,7 +14,7 @@ bool ape_back_off(struct ape_device *device, struct ape_backoff *backoff) {
   return true;
 }
 
-int ape_await_clear(struct ape_device *device, uint64_t address, uint32_t bits) {
+int ape_await_clear(struct ape_device* device, uint64_t address, uint32_t bits) {
   struct ape_backoff backoff = {0};
   while (ape_read(device, address) & bits) {
     if (!ape_back_off(device, &backoff)) return APE_ERR_DEVICE_STUCK;
@@ -22,7 +22,7 @@ int ape_await_clear(struct ape_device *device, uint64_t address, uint32_t bits) 
   return APE_OK;
 }
 
-uint64_t ape_device_read64(struct ape_device *device, uint64_t address) {
+uint64_t ape_device_read64(struct ape_device* device, uint64_t address) {
   /* A counter may carry between the reads of its halves. */
   for (;;) {
     const uint32_t high = ape_read(device, address + 4);
@@ -31,7 +31,7 @@ uint64_t ape_device_read64(struct ape_device *device, uint64_t address) {
   }
 }
 
-void ape_msix_route(struct ape_device *device, uint32_t vector, bool unmasked) {
+void ape_msix_route(struct ape_device* device, uint32_t vector, bool unmasked) {
   const uint64_t entry = device->bar + APE_NIC_MSIX_TABLE + (uint64_t)16 * vector;
   ape_port_write64(device->port, entry, device->board.interrupt_address);
   ape_write(device, entry + 8, vector);
@@ -39,10 +39,10 @@ void ape_msix_route(struct ape_device *device, uint32_t vector, bool unmasked) {
 }
 
 /* Blocks of an unknown type or version are passed over, so hardware may add its own. */
-static int find_blocks(struct ape_device *device) {
+static int find_blocks(struct ape_device* device) {
   const struct {
     uint32_t type, version;
-    struct ape_block *block;
+    struct ape_block* block;
   } wanted[] = {
       {APE_CORE_BLOCK_TYPE, APE_CORE_BLOCK_VERSION, &device->core},
       {APE_ROUTER_BLOCK_TYPE, APE_ROUTER_BLOCK_VERSION, &device->router},
@@ -76,8 +76,8 @@ static int find_blocks(struct ape_device *device) {
   return APE_OK;
 }
 
-static void program_node(struct ape_device *device) {
-  const struct ape_board *board = &device->board;
+static void program_node(struct ape_device* device) {
+  const struct ape_board* board = &device->board;
   const uint64_t core = device->core.address;
   const uint64_t router = device->router.address;
   struct ape_routes routes;
@@ -97,8 +97,8 @@ static void program_node(struct ape_device *device) {
   ape_write(device, router + APE_ROUTER_CONTROL, routes.control);
 }
 
-int ape_device_boot(struct ape_device *device, struct ape_port *port,
-                    const struct ape_board *board) {
+int ape_device_boot(struct ape_device* device, struct ape_port* port,
+                    const struct ape_board* board) {
   memset(device, 0, sizeof *device);
   device->port = port;
   device->board = *board;

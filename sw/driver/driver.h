@@ -20,16 +20,16 @@ struct ape_gpu {
   uint32_t bar_pages;
   uint32_t direct;
   bool peer_reads;
-  struct ape_gpu_allocation *allocations; /* in address order */
-  struct ape_gpu_pin *pins;               /* one per page of device memory */
-  bool *slot_taken;                       /* one per page of the BAR window */
+  struct ape_gpu_allocation* allocations; /* in address order */
+  struct ape_gpu_pin* pins;               /* one per page of device memory */
+  bool* slot_taken;                       /* one per page of the BAR window */
   uint32_t next_slot;
   struct ape_dma fence;
   struct ape_dma bounce;
 };
 
 struct ape_device {
-  struct ape_port *port;
+  struct ape_port* port;
   struct ape_board board;
   uint64_t bar;
   struct ape_block core, router, link, translation, counters, profile, queue, doorbell;
@@ -40,8 +40,8 @@ struct ape_device {
   uint32_t region_slots;
   uint32_t page_slots;
   uint32_t regions_used;
-  bool *region_slot_taken;
-  struct ape_region *regions; /* in page-table order */
+  bool* region_slot_taken;
+  struct ape_region* regions; /* in page-table order */
   uint64_t next_address;
   uint32_t last_key;
 
@@ -49,8 +49,9 @@ struct ape_device {
 };
 
 /* Finds and resets the NIC, programs the node and trains its links. */
-int ape_device_boot(struct ape_device *device, struct ape_port *port, const struct ape_board *board);
-uint64_t ape_device_read64(struct ape_device *device, uint64_t address);
+int ape_device_boot(struct ape_device* device, struct ape_port* port,
+                    const struct ape_board* board);
+uint64_t ape_device_read64(struct ape_device* device, uint64_t address);
 
 /* A process's rings. The caller fills in the first part. */
 struct ape_queue {
@@ -62,15 +63,15 @@ struct ape_queue {
   struct ape_dma commands, receives, completions;
 };
 
-int ape_queue_open(struct ape_device *device, struct ape_queue *queue);
-void ape_queue_close(struct ape_device *device, struct ape_queue *queue);
+int ape_queue_open(struct ape_device* device, struct ape_queue* queue);
+void ape_queue_close(struct ape_device* device, struct ape_queue* queue);
 
 /* A registered buffer. The caller fills in the first part, and zeroes the rest. */
 struct ape_region {
   uint32_t process;
   bool local_write, remote_read, remote_write;
   size_t length;
-  void *host;   /* or NULL, and then */
+  void* host;   /* or NULL, and then */
   uint64_t gpu; /* from ape_gpu_allocate */
 
   uint64_t address;
@@ -79,23 +80,23 @@ struct ape_region {
   /* Without GPUDirect RDMA, the NIC sees this copy of a GPU buffer. */
   struct ape_dma shadow;
 
-  struct ape_region *next;
+  struct ape_region* next;
   uint32_t slot, first_page, page_count;
-  uint64_t *pages;
+  uint64_t* pages;
 };
 
-int ape_region_add(struct ape_device *device, struct ape_region *region);
+int ape_region_add(struct ape_device* device, struct ape_region* region);
 /* Once this returns, the NIC no longer touches the memory. */
-int ape_region_remove(struct ape_device *device, struct ape_region *region);
+int ape_region_remove(struct ape_device* device, struct ape_region* region);
 /* Copies part of a GPU buffer to or from its shadow. Does nothing if there is no such part. */
-int ape_region_stage(struct ape_device *device, struct ape_region *region, uint64_t offset,
+int ape_region_stage(struct ape_device* device, struct ape_region* region, uint64_t offset,
                      size_t length, bool to_gpu);
 
-int ape_gpu_allocate(struct ape_device *device, size_t size, uint64_t *address);
+int ape_gpu_allocate(struct ape_device* device, size_t size, uint64_t* address);
 /* Revokes every registered buffer in the allocation. */
-int ape_gpu_release(struct ape_device *device, uint64_t address);
+int ape_gpu_release(struct ape_device* device, uint64_t address);
 /* `command` is a `gpu_command` of the register description. */
-int ape_gpu_transfer(struct ape_device *device, uint32_t command, uint64_t address, void *host,
+int ape_gpu_transfer(struct ape_device* device, uint32_t command, uint64_t address, void* host,
                      size_t length);
 
 #endif

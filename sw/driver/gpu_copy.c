@@ -8,14 +8,14 @@
 
 static size_t at_most(size_t value, size_t limit) { return value < limit ? value : limit; }
 
-static int run_engine(struct ape_device *device, uint32_t command, uint64_t address,
+static int run_engine(struct ape_device* device, uint32_t command, uint64_t address,
                       uint64_t bus_address, uint32_t length) {
-  struct ape_gpu *gpu = &device->gpu;
+  struct ape_gpu* gpu = &device->gpu;
   if (!gpu->fence.memory) {
     if (!ape_port_dma_alloc(device->port, sizeof(uint32_t), &gpu->fence)) return APE_ERR_NO_MEMORY;
     ape_port_write64(device->port, gpu->registers + APE_GPU_FENCE_ADDRESS, gpu->fence.address);
   }
-  volatile uint32_t *fence = gpu->fence.memory;
+  volatile uint32_t* fence = gpu->fence.memory;
   *fence = APE_GPU_FENCE_PENDING;
   ape_port_write64(device->port, gpu->registers + APE_GPU_HOST_ADDRESS, bus_address);
   ape_port_write64(device->port, gpu->registers + APE_GPU_DEVICE_ADDRESS, address - APE_GPU_BASE);
@@ -25,7 +25,7 @@ static int run_engine(struct ape_device *device, uint32_t command, uint64_t addr
   return *fence == APE_GPU_FENCE_DONE ? APE_OK : APE_ERR_BUS_ERROR;
 }
 
-int ape_gpu_copy_direct(struct ape_device *device, uint32_t command, uint64_t address,
+int ape_gpu_copy_direct(struct ape_device* device, uint32_t command, uint64_t address,
                         uint64_t bus_address, size_t length) {
   int status = APE_OK;
   for (size_t done = 0; done < length && status == APE_OK; done += LARGEST_COPY) {
@@ -36,7 +36,7 @@ int ape_gpu_copy_direct(struct ape_device *device, uint32_t command, uint64_t ad
 }
 
 /* A kernel's loads and stores pass through the bounce buffer too, but must cost the CPU nothing. */
-static void copy_by_cpu(struct ape_device *device, uint32_t command, void *to, const void *from,
+static void copy_by_cpu(struct ape_device* device, uint32_t command, void* to, const void* from,
                         size_t length) {
   if (command == APE_GPU_COMMAND_STORE || command == APE_GPU_COMMAND_LOAD) {
     memcpy(to, from, length);
@@ -45,9 +45,9 @@ static void copy_by_cpu(struct ape_device *device, uint32_t command, void *to, c
   }
 }
 
-int ape_gpu_copy_bounced(struct ape_device *device, uint32_t command, uint64_t address, void *host,
+int ape_gpu_copy_bounced(struct ape_device* device, uint32_t command, uint64_t address, void* host,
                          size_t length) {
-  struct ape_dma *bounce = &device->gpu.bounce;
+  struct ape_dma* bounce = &device->gpu.bounce;
   const size_t needed = at_most(length, LARGEST_BOUNCE);
   if (bounce->size < needed) {
     ape_port_dma_free(device->port, bounce);
@@ -56,15 +56,15 @@ int ape_gpu_copy_bounced(struct ape_device *device, uint32_t command, uint64_t a
   const bool to_device = command == APE_GPU_COMMAND_TO_DEVICE || command == APE_GPU_COMMAND_STORE;
   for (size_t done = 0; done < length; done += needed) {
     const size_t piece = at_most(length - done, needed);
-    if (to_device) copy_by_cpu(device, command, bounce->memory, (char *)host + done, piece);
+    if (to_device) copy_by_cpu(device, command, bounce->memory, (char*)host + done, piece);
     const int status = ape_gpu_copy_direct(device, command, address + done, bounce->address, piece);
     if (status != APE_OK) return status;
-    if (!to_device) copy_by_cpu(device, command, (char *)host + done, bounce->memory, piece);
+    if (!to_device) copy_by_cpu(device, command, (char*)host + done, bounce->memory, piece);
   }
   return APE_OK;
 }
 
-int ape_gpu_transfer(struct ape_device *device, uint32_t command, uint64_t address, void *host,
+int ape_gpu_transfer(struct ape_device* device, uint32_t command, uint64_t address, void* host,
                      size_t length) {
   if (length == 0) return APE_OK;
   ape_port_lock(device->port);

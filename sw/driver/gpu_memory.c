@@ -4,7 +4,7 @@
 #define ALIGNMENT ((uint64_t)256)
 
 struct ape_gpu_allocation {
-  struct ape_gpu_allocation *next;
+  struct ape_gpu_allocation* next;
   uint64_t address;
   size_t size;
 };
@@ -15,8 +15,8 @@ struct ape_gpu_pin {
   uint32_t slot;
 };
 
-void ape_gpu_probe(struct ape_device *device) {
-  struct ape_gpu *gpu = &device->gpu;
+void ape_gpu_probe(struct ape_device* device) {
+  struct ape_gpu* gpu = &device->gpu;
   const uint64_t block = device->board.gpu;
   if (!block || ape_read(device, block + APE_BLOCK_TYPE) != APE_GPU_BLOCK_TYPE ||
       ape_read(device, block + APE_BLOCK_VERSION) != APE_GPU_BLOCK_VERSION) {
@@ -31,16 +31,16 @@ void ape_gpu_probe(struct ape_device *device) {
   gpu->peer_reads = APE_GET(features, APE_GPU_FEATURES_PEER_READS);
 }
 
-static int allocate_locked(struct ape_device *device, size_t size, uint64_t *address) {
+static int allocate_locked(struct ape_device* device, size_t size, uint64_t* address) {
   if (!device->gpu.registers) return APE_ERR_NO_DEVICE;
   if (size == 0) return APE_ERR_INVALID;
   uint64_t start = APE_GPU_BASE;
-  struct ape_gpu_allocation **link = &device->gpu.allocations;
+  struct ape_gpu_allocation** link = &device->gpu.allocations;
   for (; *link && (*link)->address - start < size; link = &(*link)->next) {
     start = ((*link)->address + (*link)->size + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
   }
   if (size > APE_GPU_BASE + device->gpu.memory_size - start) return APE_ERR_NO_MEMORY;
-  struct ape_gpu_allocation *allocation = ape_port_alloc(device->port, sizeof *allocation);
+  struct ape_gpu_allocation* allocation = ape_port_alloc(device->port, sizeof *allocation);
   if (!allocation) return APE_ERR_NO_MEMORY;
   *allocation = (struct ape_gpu_allocation){*link, start, size};
   *link = allocation;
@@ -48,18 +48,18 @@ static int allocate_locked(struct ape_device *device, size_t size, uint64_t *add
   return APE_OK;
 }
 
-int ape_gpu_allocate(struct ape_device *device, size_t size, uint64_t *address) {
+int ape_gpu_allocate(struct ape_device* device, size_t size, uint64_t* address) {
   ape_port_lock(device->port);
   const int status = allocate_locked(device, size, address);
   ape_port_unlock(device->port);
   return status;
 }
 
-int ape_gpu_release(struct ape_device *device, uint64_t address) {
+int ape_gpu_release(struct ape_device* device, uint64_t address) {
   ape_port_lock(device->port);
-  struct ape_gpu_allocation **link = &device->gpu.allocations;
+  struct ape_gpu_allocation** link = &device->gpu.allocations;
   while (*link && (*link)->address != address) link = &(*link)->next;
-  struct ape_gpu_allocation *allocation = *link;
+  struct ape_gpu_allocation* allocation = *link;
   const int status =
       allocation ? ape_regions_revoke(device, address, allocation->size) : APE_ERR_BAD_ADDRESS;
   if (status == APE_OK) {
@@ -70,8 +70,8 @@ int ape_gpu_release(struct ape_device *device, uint64_t address) {
   return status;
 }
 
-bool ape_gpu_is_allocated(const struct ape_device *device, uint64_t address, size_t length) {
-  for (const struct ape_gpu_allocation *it = device->gpu.allocations; it; it = it->next) {
+bool ape_gpu_is_allocated(const struct ape_device* device, uint64_t address, size_t length) {
+  for (const struct ape_gpu_allocation* it = device->gpu.allocations; it; it = it->next) {
     if (address - it->address < it->size) return length <= it->size - (address - it->address);
   }
   return false;
@@ -81,17 +81,17 @@ static uint32_t page_of(uint64_t address) {
   return (uint32_t)((address - APE_GPU_BASE) >> APE_GPU_PAGE_LOG2);
 }
 
-static void map_slot(struct ape_device *device, uint32_t slot, uint32_t page, bool valid) {
-  struct ape_gpu *gpu = &device->gpu;
+static void map_slot(struct ape_device* device, uint32_t slot, uint32_t page, bool valid) {
+  struct ape_gpu* gpu = &device->gpu;
   gpu->slot_taken[slot] = valid;
   ape_write(device, gpu->registers + APE_GPU_MAP_SLOT, slot);
   ape_write(device, gpu->registers + APE_GPU_MAP,
             APE_PUT(APE_GPU_MAP_PAGE, page) | APE_PUT(APE_GPU_MAP_VALID, valid));
 }
 
-static bool pin_page(struct ape_device *device, uint32_t page) {
-  struct ape_gpu *gpu = &device->gpu;
-  struct ape_gpu_pin *pin = &gpu->pins[page];
+static bool pin_page(struct ape_device* device, uint32_t page) {
+  struct ape_gpu* gpu = &device->gpu;
+  struct ape_gpu_pin* pin = &gpu->pins[page];
   if (pin->users == 0) {
     for (uint32_t tried = 0; gpu->slot_taken[gpu->next_slot]; ++tried) {
       if (tried == gpu->bar_pages) return false;
@@ -104,8 +104,8 @@ static bool pin_page(struct ape_device *device, uint32_t page) {
   return true;
 }
 
-int ape_gpu_pin(struct ape_device *device, uint64_t address, uint32_t count, uint64_t *pages) {
-  struct ape_gpu *gpu = &device->gpu;
+int ape_gpu_pin(struct ape_device* device, uint64_t address, uint32_t count, uint64_t* pages) {
+  struct ape_gpu* gpu = &device->gpu;
   const size_t device_pages = (size_t)(gpu->memory_size >> APE_GPU_PAGE_LOG2);
   if (count > gpu->bar_pages) return APE_ERR_BAR_FULL;
   if (!gpu->pins) gpu->pins = ape_port_alloc(device->port, device_pages * sizeof *gpu->pins);
@@ -123,9 +123,9 @@ int ape_gpu_pin(struct ape_device *device, uint64_t address, uint32_t count, uin
   return APE_OK;
 }
 
-void ape_gpu_unpin(struct ape_device *device, uint64_t address, uint32_t count) {
+void ape_gpu_unpin(struct ape_device* device, uint64_t address, uint32_t count) {
   for (uint32_t page = page_of(address); count > 0; --count, ++page) {
-    struct ape_gpu_pin *pin = &device->gpu.pins[page];
+    struct ape_gpu_pin* pin = &device->gpu.pins[page];
     if (--pin->users == 0) map_slot(device, pin->slot, page, false);
   }
 }

@@ -4,11 +4,11 @@
 
 #include "driver/driver.h"
 
-static inline uint32_t ape_read(struct ape_device *device, uint64_t address) {
+static inline uint32_t ape_read(struct ape_device* device, uint64_t address) {
   return ape_port_read32(device->port, address);
 }
 
-static inline void ape_write(struct ape_device *device, uint64_t address, uint32_t value) {
+static inline void ape_write(struct ape_device* device, uint64_t address, uint32_t value) {
   ape_port_write32(device->port, address, value);
 }
 
@@ -16,25 +16,25 @@ static inline void ape_write(struct ape_device *device, uint64_t address, uint32
 struct ape_backoff {
   uint32_t waited_ns;
 };
-bool ape_back_off(struct ape_device *device, struct ape_backoff *backoff);
-int ape_await_clear(struct ape_device *device, uint64_t address, uint32_t bits);
+bool ape_back_off(struct ape_device* device, struct ape_backoff* backoff);
+int ape_await_clear(struct ape_device* device, uint64_t address, uint32_t bits);
 
 /* Finds the NIC, places BAR 0, and enables the function and MSI-X. */
-int ape_pci_attach(struct ape_device *device);
-void ape_msix_route(struct ape_device *device, uint32_t vector, bool unmasked);
-int ape_links_train(struct ape_device *device);
+int ape_pci_attach(struct ape_device* device);
+void ape_msix_route(struct ape_device* device, uint32_t vector, bool unmasked);
+int ape_links_train(struct ape_device* device);
 
-int ape_regions_revoke(struct ape_device *device, uint64_t gpu_address, uint64_t length);
+int ape_regions_revoke(struct ape_device* device, uint64_t gpu_address, uint64_t length);
 
-void ape_gpu_probe(struct ape_device *device);
-bool ape_gpu_is_allocated(const struct ape_device *device, uint64_t address, size_t length);
+void ape_gpu_probe(struct ape_device* device);
+bool ape_gpu_is_allocated(const struct ape_device* device, uint64_t address, size_t length);
 /* `pages` gets the bus address of `count` pages, from the one that holds `address`. */
-int ape_gpu_pin(struct ape_device *device, uint64_t address, uint32_t count, uint64_t *pages);
-void ape_gpu_unpin(struct ape_device *device, uint64_t address, uint32_t count);
+int ape_gpu_pin(struct ape_device* device, uint64_t address, uint32_t count, uint64_t* pages);
+void ape_gpu_unpin(struct ape_device* device, uint64_t address, uint32_t count);
 /* The copy engine, on memory that it can reach as it is, and on any other. */
-int ape_gpu_copy_direct(struct ape_device *device, uint32_t command, uint64_t address,
+int ape_gpu_copy_direct(struct ape_device* device, uint32_t command, uint64_t address,
                         uint64_t bus_address, size_t length);
-int ape_gpu_copy_bounced(struct ape_device *device, uint32_t command, uint64_t address, void *host,
+int ape_gpu_copy_bounced(struct ape_device* device, uint32_t command, uint64_t address, void* host,
                          size_t length);
 
 /* GPU addresses start here, so that 0 is never one. */

@@ -1,9 +1,9 @@
 /* Training the links, and following their state afterwards. */
 #include "driver/internal.h"
 
-static const char *const port_names[APE_LINK_PORTS] = {"x+", "x-", "y+", "y-", "z+", "z-"};
+static const char* const port_names[APE_LINK_PORTS] = {"x+", "x-", "y+", "y-", "z+", "z-"};
 
-static const char *describe_state(uint32_t state) {
+static const char* describe_state(uint32_t state) {
 #define STATE_CASE(value, name, text) \
   case value:                         \
     return text;
@@ -14,11 +14,11 @@ static const char *describe_state(uint32_t state) {
   }
 }
 
-static uint64_t link_block(const struct ape_device *device, unsigned port) {
+static uint64_t link_block(const struct ape_device* device, unsigned port) {
   return device->link.address + (uint64_t)port * APE_LINK_BLOCK_STRIDE;
 }
 
-static uint32_t read_state(struct ape_device *device, unsigned port) {
+static uint32_t read_state(struct ape_device* device, unsigned port) {
   const uint32_t state =
       APE_GET(ape_read(device, link_block(device, port) + APE_LINK_STATUS), APE_LINK_STATUS_STATE);
   device->links_up &= ~(1U << port);
@@ -26,12 +26,12 @@ static uint32_t read_state(struct ape_device *device, unsigned port) {
   return state;
 }
 
-static bool is_cabled(const struct ape_device *device, unsigned port) {
+static bool is_cabled(const struct ape_device* device, unsigned port) {
   return device->board.torus.dims[port / 2] > 1;
 }
 
-static void serve_link_events(void *argument) {
-  struct ape_device *device = argument;
+static void serve_link_events(void* argument) {
+  struct ape_device* device = argument;
   ape_port_lock(device->port);
   const uint32_t events = ape_read(device, device->core.address + APE_CORE_LINK_EVENTS);
   ape_write(device, device->core.address + APE_CORE_LINK_EVENTS, events);
@@ -48,7 +48,7 @@ static void serve_link_events(void *argument) {
   ape_port_unlock(device->port);
 }
 
-static int await_link(struct ape_device *device, unsigned port, struct ape_backoff *backoff) {
+static int await_link(struct ape_device* device, unsigned port, struct ape_backoff* backoff) {
   for (;;) {
     const uint32_t state = read_state(device, port);
     if (state == APE_LINK_STATE_UP) return APE_OK;
@@ -61,7 +61,7 @@ static int await_link(struct ape_device *device, unsigned port, struct ape_backo
   }
 }
 
-int ape_links_train(struct ape_device *device) {
+int ape_links_train(struct ape_device* device) {
   for (unsigned port = 0; port < APE_LINK_PORTS; ++port) {
     if (!is_cabled(device, port)) continue;
     ape_write(device, link_block(device, port) + APE_LINK_CONTROL,

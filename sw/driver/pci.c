@@ -27,8 +27,8 @@ static uint32_t size_code(uint32_t bytes) {
   return code;
 }
 
-static int place_bar(struct ape_device *device, uint64_t function) {
-  const struct ape_board *board = &device->board;
+static int place_bar(struct ape_device* device, uint64_t function) {
+  const struct ape_board* board = &device->board;
   ape_write(device, function + PCI_BAR0, ~0U);
   const uint64_t size = (uint64_t) ~(ape_read(device, function + PCI_BAR0) & ~PCI_BAR_FLAGS) + 1;
   device->bar = (board->nic_window + size - 1) & ~(size - 1);
@@ -41,7 +41,7 @@ static int place_bar(struct ape_device *device, uint64_t function) {
   return APE_OK;
 }
 
-static void set_transfer_sizes(struct ape_device *device, uint64_t capability) {
+static void set_transfer_sizes(struct ape_device* device, uint64_t capability) {
   const uint32_t supported =
       APE_GET(ape_read(device, capability + PCI_EXPRESS_CAPABILITIES), PCI_PAYLOAD_SUPPORTED);
   const uint32_t wanted = size_code(device->board.max_payload);
@@ -50,7 +50,7 @@ static void set_transfer_sizes(struct ape_device *device, uint64_t capability) {
                 APE_PUT(PCI_READ_REQUEST, size_code(device->board.max_read_request)));
 }
 
-static void enable_capabilities(struct ape_device *device, uint64_t function) {
+static void enable_capabilities(struct ape_device* device, uint64_t function) {
   uint32_t offset = ape_read(device, function + PCI_CAPABILITIES) & 0xFC;
   for (unsigned seen = 0; offset != 0 && seen < PCI_MOST_CAPABILITIES; ++seen) {
     const uint32_t header = ape_read(device, function + offset);
@@ -62,7 +62,7 @@ static void enable_capabilities(struct ape_device *device, uint64_t function) {
   }
 }
 
-int ape_pci_attach(struct ape_device *device) {
+int ape_pci_attach(struct ape_device* device) {
   for (unsigned slot = 0; slot < PCI_DEVICES; ++slot) {
     const uint64_t function = device->board.ecam + ((uint64_t)slot << PCI_DEVICE_SHIFT);
     if (ape_read(device, function) != (APE_PCI_DEVICE << 16 | APE_PCI_VENDOR)) continue;

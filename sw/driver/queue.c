@@ -1,25 +1,25 @@
 /* Opening and closing a process's rings. The library fills and drains them by itself. */
 #include "driver/internal.h"
 
-static uint64_t queue_block(const struct ape_device *device, const struct ape_queue *queue) {
+static uint64_t queue_block(const struct ape_device* device, const struct ape_queue* queue) {
   return device->queue.address + (uint64_t)queue->process * APE_QUEUE_BLOCK_STRIDE;
 }
 
-static void free_rings(struct ape_device *device, struct ape_queue *queue) {
+static void free_rings(struct ape_device* device, struct ape_queue* queue) {
   ape_port_dma_free(device->port, &queue->commands);
   ape_port_dma_free(device->port, &queue->receives);
   ape_port_dma_free(device->port, &queue->completions);
 }
 
-static bool allocate_rings(struct ape_device *device, struct ape_queue *queue) {
-  struct ape_port *port = device->port;
+static bool allocate_rings(struct ape_device* device, struct ape_queue* queue) {
+  struct ape_port* port = device->port;
   return ape_port_dma_alloc(port, APE_COMMAND_BYTES << queue->commands_log2, &queue->commands) &&
          ape_port_dma_alloc(port, APE_RECEIVE_BYTES << queue->receives_log2, &queue->receives) &&
          ape_port_dma_alloc(port, APE_COMPLETION_BYTES << queue->completions_log2,
                             &queue->completions);
 }
 
-static void enable(struct ape_device *device, const struct ape_queue *queue) {
+static void enable(struct ape_device* device, const struct ape_queue* queue) {
   const uint64_t block = queue_block(device, queue);
   ape_write(device, block + APE_QUEUE_SIZES,
             APE_PUT(APE_QUEUE_SIZES_COMMANDS, queue->commands_log2) |
@@ -35,7 +35,7 @@ static void enable(struct ape_device *device, const struct ape_queue *queue) {
   ape_write(device, block + APE_QUEUE_CONTROL, APE_PUT(APE_QUEUE_CONTROL_ENABLE, 1));
 }
 
-static int open_locked(struct ape_device *device, struct ape_queue *queue) {
+static int open_locked(struct ape_device* device, struct ape_queue* queue) {
   uint32_t process = 0;
   while (process < device->queue.instances && device->open_queues >> process & 1) ++process;
   if (process == device->queue.instances) return APE_ERR_TABLE_FULL;
@@ -50,7 +50,7 @@ static int open_locked(struct ape_device *device, struct ape_queue *queue) {
   return APE_OK;
 }
 
-int ape_queue_open(struct ape_device *device, struct ape_queue *queue) {
+int ape_queue_open(struct ape_device* device, struct ape_queue* queue) {
   if (queue->commands_log2 > APE_MAX_RING_LOG2 || queue->receives_log2 > APE_MAX_RING_LOG2 ||
       queue->completions_log2 > APE_MAX_RING_LOG2 ||
       queue->coalesce_count > APE_MASK(APE_QUEUE_COALESCE_COUNT_WIDTH) ||
@@ -63,7 +63,7 @@ int ape_queue_open(struct ape_device *device, struct ape_queue *queue) {
   return status;
 }
 
-void ape_queue_close(struct ape_device *device, struct ape_queue *queue) {
+void ape_queue_close(struct ape_device* device, struct ape_queue* queue) {
   const uint64_t block = queue_block(device, queue);
   ape_port_lock(device->port);
   ape_write(device, block + APE_QUEUE_CONTROL, 0);

@@ -5,18 +5,18 @@
 #define FIRST_ADDRESS ((uint64_t)1 << 32)
 #define COMMIT_WORD (APE_REGION_VALID_LSB / 32)
 
-static uint32_t memory_kind(const struct ape_device *device, const struct ape_region *region) {
+static uint32_t memory_kind(const struct ape_device* device, const struct ape_region* region) {
   if (region->host || device->gpu.direct != APE_GPU_DIRECT_RDMA) return APE_MEMORY_KIND_HOST;
   return device->gpu.peer_reads ? APE_MEMORY_KIND_GPU_PEER : APE_MEMORY_KIND_GPU_BAR;
 }
 
-static uint32_t page_offset(struct ape_device *device, const struct ape_region *region) {
+static uint32_t page_offset(struct ape_device* device, const struct ape_region* region) {
   if (region->host) return ape_port_page_offset(device->port, region->host);
   if (memory_kind(device, region) == APE_MEMORY_KIND_HOST) return 0;
   return (uint32_t)(region->gpu & (GPU_PAGE_BYTES - 1));
 }
 
-static int pin(struct ape_device *device, struct ape_region *region) {
+static int pin(struct ape_device* device, struct ape_region* region) {
   if (region->host) {
     const bool writable = region->local_write || region->remote_write;
     const bool pinned =
@@ -33,7 +33,7 @@ static int pin(struct ape_device *device, struct ape_region *region) {
   return APE_OK;
 }
 
-static void unpin(struct ape_device *device, struct ape_region *region) {
+static void unpin(struct ape_device* device, struct ape_region* region) {
   if (region->host) {
     ape_port_unpin(device->port, region->host, region->length, region->pages);
   } else if (region->shadow.memory) {
@@ -44,13 +44,13 @@ static void unpin(struct ape_device *device, struct ape_region *region) {
 }
 
 /* Returns the link of the list at which the region belongs, or NULL if a table is full. */
-static struct ape_region **find_room(struct ape_device *device, struct ape_region *region) {
+static struct ape_region** find_room(struct ape_device* device, struct ape_region* region) {
   region->slot = 0;
   while (region->slot < device->region_slots && device->region_slot_taken[region->slot]) {
     ++region->slot;
   }
   if (region->slot == device->region_slots) return NULL;
-  struct ape_region **link = &device->regions;
+  struct ape_region** link = &device->regions;
   for (region->first_page = 0; *link; link = &(*link)->next) {
     if ((*link)->first_page - region->first_page >= region->page_count) break;
     region->first_page = (*link)->first_page + (*link)->page_count;
@@ -60,13 +60,13 @@ static struct ape_region **find_room(struct ape_device *device, struct ape_regio
 
 /* Addresses are never reused and have gaps between them, so a stale or stray one finds no buffer.
  * Keys differ from node to node, and repeat from run to run. */
-static void name_region(struct ape_device *device, struct ape_region *region, uint32_t offset) {
+static void name_region(struct ape_device* device, struct ape_region* region, uint32_t offset) {
   region->address = FIRST_ADDRESS + device->next_address + offset;
   device->next_address += (offset + region->length + 2 * GPU_PAGE_BYTES) & ~(GPU_PAGE_BYTES - 1);
   region->key = (++device->last_key + (device->board.node << 10)) * 0x9E3779B1U;
 }
 
-static void write_entry(struct ape_device *device, const struct ape_region *region, bool valid) {
+static void write_entry(struct ape_device* device, const struct ape_region* region, bool valid) {
   uint32_t entry[APE_WORDS(APE_REGION)] = {0};
   APE_RECORD_SET(entry, APE_REGION_BASE, region->address);
   APE_RECORD_SET(entry, APE_REGION_PROCESS, region->process);
@@ -90,7 +90,7 @@ static void write_entry(struct ape_device *device, const struct ape_region *regi
   ape_write(device, place + (uint64_t)4 * COMMIT_WORD, entry[COMMIT_WORD]);
 }
 
-static void take_slot(struct ape_device *device, uint32_t slot, bool taken) {
+static void take_slot(struct ape_device* device, uint32_t slot, bool taken) {
   device->region_slot_taken[slot] = taken;
   uint32_t used = slot < device->regions_used ? device->regions_used : slot + 1;
   while (used > 0 && !device->region_slot_taken[used - 1]) --used;
@@ -98,7 +98,7 @@ static void take_slot(struct ape_device *device, uint32_t slot, bool taken) {
   ape_write(device, device->translation.address + APE_TRANSLATION_REGIONS_USED, used);
 }
 
-static int stage(struct ape_device *device, struct ape_region *region, uint64_t offset,
+static int stage(struct ape_device* device, struct ape_region* region, uint64_t offset,
                  size_t length, bool to_gpu) {
   if (!region->shadow.memory || length == 0 || offset > region->length ||
       length > region->length - offset) {
@@ -110,10 +110,10 @@ static int stage(struct ape_device *device, struct ape_region *region, uint64_t 
                                region->shadow.address + offset, length);
   }
   return ape_gpu_copy_bounced(device, command, region->gpu + offset,
-                              (char *)region->shadow.memory + offset, length);
+                              (char*)region->shadow.memory + offset, length);
 }
 
-static int add_locked(struct ape_device *device, struct ape_region *region) {
+static int add_locked(struct ape_device* device, struct ape_region* region) {
   if (region->length == 0) return APE_ERR_INVALID;
   if (!region->host && !ape_gpu_is_allocated(device, region->gpu, region->length)) {
     return APE_ERR_BAD_ADDRESS;
@@ -123,7 +123,7 @@ static int add_locked(struct ape_device *device, struct ape_region *region) {
   const uint32_t offset = page_offset(device, region);
   if (region->length >> page_log2 > device->page_slots) return APE_ERR_TABLE_FULL;
   region->page_count = (uint32_t)(((uint64_t)offset + region->length - 1) >> page_log2) + 1;
-  struct ape_region **link = find_room(device, region);
+  struct ape_region** link = find_room(device, region);
   if (!link) return APE_ERR_TABLE_FULL;
 
   region->pages = ape_port_alloc(device->port, region->page_count * sizeof *region->pages);
@@ -149,7 +149,7 @@ static int add_locked(struct ape_device *device, struct ape_region *region) {
   return APE_OK;
 }
 
-int ape_region_add(struct ape_device *device, struct ape_region *region) {
+int ape_region_add(struct ape_device* device, struct ape_region* region) {
   ape_port_lock(device->port);
   const int status = add_locked(device, region);
   ape_port_unlock(device->port);
@@ -157,7 +157,7 @@ int ape_region_add(struct ape_device *device, struct ape_region *region) {
 }
 
 /* Changes the entry, and waits for the DMA that began under the old one. */
-static int withdraw(struct ape_device *device, struct ape_region *region, bool valid) {
+static int withdraw(struct ape_device* device, struct ape_region* region, bool valid) {
   const uint64_t block = device->translation.address;
   write_entry(device, region, valid);
   ape_write(device, block + APE_TRANSLATION_INVALIDATE, region->slot);
@@ -165,12 +165,12 @@ static int withdraw(struct ape_device *device, struct ape_region *region, bool v
                          APE_PUT(APE_TRANSLATION_STATUS_DRAINING, 1));
 }
 
-int ape_region_remove(struct ape_device *device, struct ape_region *region) {
+int ape_region_remove(struct ape_device* device, struct ape_region* region) {
   ape_port_lock(device->port);
   const int status = withdraw(device, region, false);
   /* Pages that the NIC may still touch stay pinned for good. */
   if (status == APE_OK && !region->revoked) unpin(device, region);
-  struct ape_region **link = &device->regions;
+  struct ape_region** link = &device->regions;
   while (*link != region) link = &(*link)->next;
   *link = region->next;
   take_slot(device, region->slot, false);
@@ -179,8 +179,8 @@ int ape_region_remove(struct ape_device *device, struct ape_region *region) {
   return status;
 }
 
-int ape_regions_revoke(struct ape_device *device, uint64_t gpu_address, uint64_t length) {
-  for (struct ape_region *region = device->regions; region; region = region->next) {
+int ape_regions_revoke(struct ape_device* device, uint64_t gpu_address, uint64_t length) {
+  for (struct ape_region* region = device->regions; region; region = region->next) {
     if (region->host || region->revoked || region->gpu - gpu_address >= length) continue;
     ape_port_log(device->port, APE_LOG_INFO, "revoking the buffer at %#llx",
                  (unsigned long long)region->address);
@@ -192,7 +192,7 @@ int ape_regions_revoke(struct ape_device *device, uint64_t gpu_address, uint64_t
   return APE_OK;
 }
 
-int ape_region_stage(struct ape_device *device, struct ape_region *region, uint64_t offset,
+int ape_region_stage(struct ape_device* device, struct ape_region* region, uint64_t offset,
                      size_t length, bool to_gpu) {
   ape_port_lock(device->port);
   const int status = stage(device, region, offset, length, to_gpu);

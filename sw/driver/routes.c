@@ -8,25 +8,25 @@ static uint32_t bits_for(uint32_t radix) {
   return bits;
 }
 
-static uint32_t shift_of(const struct ape_torus *torus, unsigned dimension) {
+static uint32_t shift_of(const struct ape_torus* torus, unsigned dimension) {
   uint32_t shift = 0;
   while (dimension > 0) shift += bits_for(torus->dims[--dimension]);
   return shift;
 }
 
-static uint32_t stride_of(const struct ape_torus *torus, unsigned dimension) {
+static uint32_t stride_of(const struct ape_torus* torus, unsigned dimension) {
   uint32_t stride = 1;
   while (dimension > 0) stride *= torus->dims[--dimension];
   return stride;
 }
 
-uint32_t ape_torus_nodes(const struct ape_torus *torus) { return stride_of(torus, 3); }
+uint32_t ape_torus_nodes(const struct ape_torus* torus) { return stride_of(torus, 3); }
 
-uint32_t ape_torus_coordinate(const struct ape_torus *torus, uint32_t node, unsigned dimension) {
+uint32_t ape_torus_coordinate(const struct ape_torus* torus, uint32_t node, unsigned dimension) {
   return node / stride_of(torus, dimension) % torus->dims[dimension];
 }
 
-uint32_t ape_torus_step(const struct ape_torus *torus, uint32_t node, unsigned dimension,
+uint32_t ape_torus_step(const struct ape_torus* torus, uint32_t node, unsigned dimension,
                         int32_t steps) {
   const uint32_t radix = torus->dims[dimension];
   const uint32_t from = ape_torus_coordinate(torus, node, dimension);
@@ -34,7 +34,7 @@ uint32_t ape_torus_step(const struct ape_torus *torus, uint32_t node, unsigned d
   return node + (to - from) * stride_of(torus, dimension);
 }
 
-uint32_t ape_torus_address(const struct ape_torus *torus, uint32_t node) {
+uint32_t ape_torus_address(const struct ape_torus* torus, uint32_t node) {
   uint32_t address = 0;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     address |= ape_torus_coordinate(torus, node, dimension) << shift_of(torus, dimension);
@@ -42,7 +42,7 @@ uint32_t ape_torus_address(const struct ape_torus *torus, uint32_t node) {
   return address;
 }
 
-uint32_t ape_torus_node(const struct ape_torus *torus, uint32_t address) {
+uint32_t ape_torus_node(const struct ape_torus* torus, uint32_t address) {
   uint32_t node = 0;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     const uint32_t mask = (1U << bits_for(torus->dims[dimension])) - 1;
@@ -51,7 +51,7 @@ uint32_t ape_torus_node(const struct ape_torus *torus, uint32_t address) {
   return node;
 }
 
-void ape_torus_routes(const struct ape_torus *torus, uint32_t node, struct ape_routes *routes) {
+void ape_torus_routes(const struct ape_torus* torus, uint32_t node, struct ape_routes* routes) {
   routes->control = APE_PUT(APE_ROUTER_CONTROL_ENABLE, 1) |
                     APE_PUT(APE_ROUTER_CONTROL_WRAP_CHANNEL, torus->wrap_channel) |
                     APE_PUT(APE_ROUTER_CONTROL_FIRST, torus->order[0]) |

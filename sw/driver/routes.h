@@ -23,14 +23,14 @@ struct ape_routes {
 };
 
 /* A node's number is x + X*y + X*Y*z. Its address packs the same coordinates into bit fields. */
-uint32_t ape_torus_nodes(const struct ape_torus *torus);
-uint32_t ape_torus_coordinate(const struct ape_torus *torus, uint32_t node, unsigned dimension);
+uint32_t ape_torus_nodes(const struct ape_torus* torus);
+uint32_t ape_torus_coordinate(const struct ape_torus* torus, uint32_t node, unsigned dimension);
 /* The node `steps` further along a dimension, round the ring if need be. */
-uint32_t ape_torus_step(const struct ape_torus *torus, uint32_t node, unsigned dimension,
+uint32_t ape_torus_step(const struct ape_torus* torus, uint32_t node, unsigned dimension,
                         int32_t steps);
-uint32_t ape_torus_address(const struct ape_torus *torus, uint32_t node);
-uint32_t ape_torus_node(const struct ape_torus *torus, uint32_t address);
-void ape_torus_routes(const struct ape_torus *torus, uint32_t node, struct ape_routes *routes);
+uint32_t ape_torus_address(const struct ape_torus* torus, uint32_t node);
+uint32_t ape_torus_node(const struct ape_torus* torus, uint32_t address);
+void ape_torus_routes(const struct ape_torus* torus, uint32_t node, struct ape_routes* routes);
 
 #ifdef __cplusplus
 }

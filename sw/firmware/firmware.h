@@ -10,13 +10,13 @@ extern "C" {
 
 /* Access to the `firmware` device of the register description. */
 struct ape_firmware_io {
-  uint32_t (*read)(void *bus, uint32_t offset);
-  void (*write)(void *bus, uint32_t offset, uint32_t value);
-  void *bus;
+  uint32_t (*read)(void* bus, uint32_t offset);
+  void (*write)(void* bus, uint32_t offset, uint32_t value);
+  void* bus;
 };
 
 /* Answers the TLB miss that is waiting. */
-void ape_firmware_serve_miss(const struct ape_firmware_io *io);
+void ape_firmware_serve_miss(const struct ape_firmware_io* io);
 
 #ifdef __cplusplus
 }

@@ -3,15 +3,15 @@
 #include "driver/bits.h"
 #include "firmware/firmware.h"
 
-static uint32_t load(const struct ape_firmware_io *io, uint32_t offset) {
+static uint32_t load(const struct ape_firmware_io* io, uint32_t offset) {
   return io->read(io->bus, offset);
 }
 
-static void store(const struct ape_firmware_io *io, uint32_t offset, uint32_t value) {
+static void store(const struct ape_firmware_io* io, uint32_t offset, uint32_t value) {
   io->write(io->bus, offset, value);
 }
 
-static void load_page(const struct ape_firmware_io *io, const uint32_t *region, uint64_t address) {
+static void load_page(const struct ape_firmware_io* io, const uint32_t* region, uint64_t address) {
   const int host = APE_RECORD_GET(region, APE_REGION_MEMORY) == APE_MEMORY_KIND_HOST;
   const unsigned page_log2 = host ? APE_HOST_PAGE_LOG2 : APE_GPU_PAGE_LOG2;
   const uint64_t base = APE_RECORD_GET(region, APE_REGION_BASE);
@@ -21,7 +21,7 @@ static void load_page(const struct ape_firmware_io *io, const uint32_t *region, 
   store(io, APE_MISS_PAGE + 4, load(io, APE_NIC_PAGE_TABLE + 8 * page + 4));
 }
 
-static uint32_t search(const struct ape_firmware_io *io) {
+static uint32_t search(const struct ape_firmware_io* io) {
   const uint64_t address =
       (uint64_t)load(io, APE_MISS_ADDRESS + 4) << 32 | load(io, APE_MISS_ADDRESS);
   const uint32_t process = load(io, APE_MISS_PROCESS);
@@ -45,6 +45,6 @@ static uint32_t search(const struct ape_firmware_io *io) {
   return APE_ERR_UNREGISTERED;
 }
 
-void ape_firmware_serve_miss(const struct ape_firmware_io *io) {
+void ape_firmware_serve_miss(const struct ape_firmware_io* io) {
   store(io, APE_MISS_ANSWER, search(io));
 }

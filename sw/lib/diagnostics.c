@@ -2,9 +2,9 @@
 
 #include "lib/internal.h"
 
-int ape_run_bus_test(ape_buffer_t *buffer, struct ape_bus_test *test) {
-  ape_t *ape = buffer->ape;
-  struct ape_region *region = &buffer->region;
+int ape_run_bus_test(ape_buffer_t* buffer, struct ape_bus_test* test) {
+  ape_t* ape = buffer->ape;
+  struct ape_region* region = &buffer->region;
   uint32_t command[APE_WORDS(APE_COMMAND)] = {0};
   APE_RECORD_SET(command, APE_COMMAND_OPCODE,
                  test->write ? APE_OPCODE_WRITE_TEST : APE_OPCODE_READ_TEST);
@@ -22,11 +22,11 @@ int ape_run_bus_test(ape_buffer_t *buffer, struct ape_bus_test *test) {
 }
 
 void ape_profile_clear(void) {
-  struct ape_device *device = ape_system_device();
+  struct ape_device* device = ape_system_device();
   ape_port_write32(device->port, device->profile.address + APE_PROFILE_CLEAR, 0);
 }
 
 uint64_t ape_profile_sum_ps(unsigned stamp) {
-  struct ape_device *device = ape_system_device();
+  struct ape_device* device = ape_system_device();
   return ape_device_read64(device, device->profile.address + APE_PROFILE_SUM + (uint64_t)8 * stamp);
 }

@@ -16,7 +16,7 @@ struct ape_bus_test {
 };
 
 /* Streams DMA over the whole of a buffer that starts on a page. */
-int ape_run_bus_test(ape_buffer_t *buffer, struct ape_bus_test *test);
+int ape_run_bus_test(ape_buffer_t* buffer, struct ape_bus_test* test);
 
 void ape_profile_clear(void);
 /* `stamp` is a `stamp` of the register description. */

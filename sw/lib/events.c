@@ -6,29 +6,29 @@
 
 #define PHASE_WORD (APE_COMPLETION_PHASE_LSB / 32)
 
-static uint32_t kind_of(const struct ape_pending *pending) {
+static uint32_t kind_of(const struct ape_pending* pending) {
   return APE_RECORD_GET32(pending->completion, APE_COMPLETION_KIND);
 }
 
-static int status_of(const uint32_t *completion) {
+static int status_of(const uint32_t* completion) {
   return (int)APE_RECORD_GET(completion, APE_COMPLETION_STATUS);
 }
 
-static const volatile uint32_t *next_entry(const ape_t *ape) {
+static const volatile uint32_t* next_entry(const ape_t* ape) {
   const size_t index = ape->completions_taken & ((1U << ape->queue.completions_log2) - 1);
-  return (const uint32_t *)ape->queue.completions.memory + index * APE_WORDS(APE_COMPLETION);
+  return (const uint32_t*)ape->queue.completions.memory + index * APE_WORDS(APE_COMPLETION);
 }
 
-static bool entry_has_come(const ape_t *ape) {
+static bool entry_has_come(const ape_t* ape) {
   const uint32_t pass = ape->completions_taken >> ape->queue.completions_log2;
   return (next_entry(ape)[PHASE_WORD] >> APE_COMPLETION_PHASE_LSB % 32) != pass % 2;
 }
 
-static void ring(ape_t *ape, uint32_t doorbell) {
+static void ring(ape_t* ape, uint32_t doorbell) {
   ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ape->completions_taken);
 }
 
-static bool await_entry(ape_t *ape, uint64_t deadline_ps, const char *what) {
+static bool await_entry(ape_t* ape, uint64_t deadline_ps, const char* what) {
   while (!entry_has_come(ape)) {
     if (deadline_ps == 0 || ape_system_time_ps() >= deadline_ps) return false;
     if (ape->interrupts) {
@@ -42,8 +42,8 @@ static bool await_entry(ape_t *ape, uint64_t deadline_ps, const char *what) {
   return true;
 }
 
-static void take_entry(ape_t *ape, uint32_t *completion) {
-  const volatile uint32_t *entry = next_entry(ape);
+static void take_entry(ape_t* ape, uint32_t* completion) {
+  const volatile uint32_t* entry = next_entry(ape);
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
   for (unsigned word = 0; word < APE_WORDS(APE_COMPLETION); ++word) completion[word] = entry[word];
   ape_system_charge_completion();
@@ -53,8 +53,8 @@ static void take_entry(ape_t *ape, uint32_t *completion) {
 }
 
 /* Without GPUDirect RDMA, data for a GPU buffer has only got as far as its shadow. */
-static void finish_landing(ape_t *ape, uint32_t *completion) {
-  ape_buffer_t *buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
+static void finish_landing(ape_t* ape, uint32_t* completion) {
+  ape_buffer_t* buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
   if (!buffer || status_of(completion) != APE_OK) return;
   const uint64_t offset =
       APE_RECORD_GET(completion, APE_COMPLETION_ADDRESS) - buffer->region.address;
@@ -64,9 +64,9 @@ static void finish_landing(ape_t *ape, uint32_t *completion) {
 }
 
 /* Does the library's part of a completion. Returns the list in which it is to wait, or NULL. */
-static struct ape_pending_list *serve(ape_t *ape, struct ape_pending *pending) {
-  uint32_t *completion = pending->completion;
-  struct ape_slot *slot = NULL;
+static struct ape_pending_list* serve(ape_t* ape, struct ape_pending* pending) {
+  uint32_t* completion = pending->completion;
+  struct ape_slot* slot = NULL;
   switch (kind_of(pending)) {
     case APE_EVENT_KIND_NOTIFIED:
       return &ape->notices;
@@ -74,8 +74,8 @@ static struct ape_pending_list *serve(ape_t *ape, struct ape_pending *pending) {
       finish_landing(ape, completion);
       return APE_RECORD_GET(completion, APE_COMPLETION_NOTIFY) ? &ape->events : NULL;
     case APE_EVENT_KIND_RECEIVED:
-      slot = &ape->receives.slots[APE_RECORD_GET32(completion, APE_COMPLETION_TAG) %
-                                  ape->receives.size];
+      slot = &ape->receives
+                  .slots[APE_RECORD_GET32(completion, APE_COMPLETION_TAG) % ape->receives.size];
       finish_landing(ape, completion);
       break;
     default:
@@ -92,12 +92,12 @@ static struct ape_pending_list *serve(ape_t *ape, struct ape_pending *pending) {
   return &ape->events;
 }
 
-int ape_progress(ape_t *ape, uint64_t deadline_ps, const char *what) {
+int ape_progress(ape_t* ape, uint64_t deadline_ps, const char* what) {
   if (!await_entry(ape, deadline_ps, what)) return APE_ERR_NO_EVENT;
-  struct ape_pending *pending = calloc(1, sizeof *pending);
+  struct ape_pending* pending = calloc(1, sizeof *pending);
   if (!pending) return APE_ERR_NO_MEMORY;
   take_entry(ape, pending->completion);
-  struct ape_pending_list *list = serve(ape, pending);
+  struct ape_pending_list* list = serve(ape, pending);
   if (list) {
     TAILQ_INSERT_TAIL(list, pending, link);
   } else {
@@ -106,7 +106,7 @@ int ape_progress(ape_t *ape, uint64_t deadline_ps, const char *what) {
   return APE_OK;
 }
 
-static int await_commands(ape_t *ape, uint32_t most_open, const char *what) {
+static int await_commands(ape_t* ape, uint32_t most_open, const char* what) {
   int status = APE_OK;
   while (status == APE_OK && ape->commands.written - ape->commands.completed > most_open) {
     status = ape_progress(ape, APE_FOREVER, what);
@@ -114,9 +114,9 @@ static int await_commands(ape_t *ape, uint32_t most_open, const char *what) {
   return status;
 }
 
-int ape_drain(ape_t *ape, const char *what) { return await_commands(ape, 0, what); }
+int ape_drain(ape_t* ape, const char* what) { return await_commands(ape, 0, what); }
 
-int ape_run_command(ape_t *ape, const uint32_t *command, const char *what) {
+int ape_run_command(ape_t* ape, const uint32_t* command, const char* what) {
   int status = await_commands(ape, ape->commands.size - 1, what);
   if (status != APE_OK) return status;
   ape_submit(ape, command, NULL);
@@ -124,10 +124,10 @@ int ape_run_command(ape_t *ape, const uint32_t *command, const char *what) {
   return status != APE_OK ? status : status_of(ape->own_completion);
 }
 
-static int hand_over(ape_t *ape, struct ape_pending *pending, struct ape_event *event) {
-  const uint32_t *completion = pending->completion;
+static int hand_over(ape_t* ape, struct ape_pending* pending, struct ape_event* event) {
+  const uint32_t* completion = pending->completion;
   const uint32_t kind = kind_of(pending);
-  ape_buffer_t *buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
+  ape_buffer_t* buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
   const uint64_t address = APE_RECORD_GET(completion, APE_COMPLETION_ADDRESS);
   *event = (struct ape_event){
       .kind = kind == APE_EVENT_KIND_DONE          ? APE_EVENT_DONE
@@ -150,35 +150,35 @@ static int hand_over(ape_t *ape, struct ape_pending *pending, struct ape_event *
   return event->status;
 }
 
-static int next_event(ape_t *ape, struct ape_event *event, uint64_t deadline_ps) {
+static int next_event(ape_t* ape, struct ape_event* event, uint64_t deadline_ps) {
   if (!ape || !event) return APE_ERR_INVALID;
   *event = (struct ape_event){.status = APE_ERR_NO_EVENT};
   while (TAILQ_EMPTY(&ape->events)) {
-    const int status = ape_progress(ape, deadline_ps,
-                                    ape->receives.owed
-                                        ? "a SEND into a posted buffer, or another event, in ape_wait"
-                                        : "an event, in ape_wait, with no receive buffer posted");
+    const int status = ape_progress(
+        ape, deadline_ps,
+        ape->receives.owed ? "a SEND into a posted buffer, or another event, in ape_wait"
+                           : "an event, in ape_wait, with no receive buffer posted");
     if (status != APE_OK) return status;
   }
   return hand_over(ape, TAILQ_FIRST(&ape->events), event);
 }
 
-int ape_poll(ape_t *ape, struct ape_event *event) {
+int ape_poll(ape_t* ape, struct ape_event* event) {
   const int status = next_event(ape, event, 0);
   if (status == APE_ERR_NO_EVENT) ape_system_poll_missed("an event, spinning on ape_poll");
   return status;
 }
 
-int ape_wait(ape_t *ape, struct ape_event *event) { return next_event(ape, event, APE_FOREVER); }
+int ape_wait(ape_t* ape, struct ape_event* event) { return next_event(ape, event, APE_FOREVER); }
 
-int ape_wait_for(ape_t *ape, struct ape_event *event, uint64_t timeout_ns) {
+int ape_wait_for(ape_t* ape, struct ape_event* event, uint64_t timeout_ns) {
   if (timeout_ns == 0) return ape_poll(ape, event);
   const uint64_t now = ape_system_time_ps();
   const bool finite = timeout_ns < (APE_FOREVER - now) / 1000;
   return next_event(ape, event, finite ? now + timeout_ns * 1000 : APE_FOREVER);
 }
 
-int ape_flush(ape_t *ape) {
+int ape_flush(ape_t* ape) {
   if (!ape) return APE_ERR_INVALID;
   int first_error = ape_drain(ape, "its transfers to finish, in ape_flush");
   for (struct ape_pending *next, *it = TAILQ_FIRST(&ape->events); it; it = next) {

@@ -9,18 +9,18 @@
 
 struct ape_buffer {
   struct ape_region region;
-  ape_t *ape;
+  ape_t* ape;
   LIST_ENTRY(ape_buffer) link;
 };
 
 /* What the library remembers of a ring entry until its completion. */
 struct ape_slot {
-  void *context;
+  void* context;
   uint32_t opcode;
 };
 
 struct ape_ring {
-  struct ape_slot *slots;
+  struct ape_slot* slots;
   uint32_t size;
   uint32_t written;
   uint32_t completed;
@@ -31,13 +31,13 @@ struct ape_ring {
 /* A completion that has left the ring and waits for the program. */
 struct ape_pending {
   uint32_t completion[APE_WORDS(APE_COMPLETION)];
-  void *context;
+  void* context;
   TAILQ_ENTRY(ape_pending) link;
 };
 TAILQ_HEAD(ape_pending_list, ape_pending);
 
 struct ape {
-  struct ape_device *device;
+  struct ape_device* device;
   struct ape_queue queue;
   bool interrupts;
   struct ape_ring commands, receives;
@@ -50,21 +50,21 @@ struct ape {
 };
 
 /* Writes a command and rings the doorbell. The ring must have room. */
-void ape_submit(ape_t *ape, const uint32_t *command, void *context);
+void ape_submit(ape_t* ape, const uint32_t* command, void* context);
 /* Issues a command that raises no event, and waits until `own_completion` has its outcome. */
-int ape_run_command(ape_t *ape, const uint32_t *command, const char *what);
+int ape_run_command(ape_t* ape, const uint32_t* command, const char* what);
 
 /* Takes one completion from the ring, waiting for it until the deadline. */
-int ape_progress(ape_t *ape, uint64_t deadline_ps, const char *what);
+int ape_progress(ape_t* ape, uint64_t deadline_ps, const char* what);
 /* Waits until the NIC has completed every command. */
-int ape_drain(ape_t *ape, const char *what);
-ape_buffer_t *ape_find_buffer(ape_t *ape, uint32_t key);
+int ape_drain(ape_t* ape, const char* what);
+ape_buffer_t* ape_find_buffer(ape_t* ape, uint32_t key);
 
-static inline uint32_t ape_address_of(const ape_t *ape, unsigned node) {
+static inline uint32_t ape_address_of(const ape_t* ape, unsigned node) {
   return ape_torus_address(&ape->device->board.torus, node);
 }
 
-static inline unsigned ape_peer_of(const ape_t *ape, const uint32_t *completion) {
+static inline unsigned ape_peer_of(const ape_t* ape, const uint32_t* completion) {
   return ape_torus_node(&ape->device->board.torus,
                         APE_RECORD_GET32(completion, APE_COMPLETION_PEER));
 }

@@ -1,9 +1,9 @@
 /* The calls that need no open process. */
 #include "lib/internal.h"
 
-static const struct ape_torus *torus(void) { return &ape_system_device()->board.torus; }
+static const struct ape_torus* torus(void) { return &ape_system_device()->board.torus; }
 
-const char *ape_strerror(int status) {
+const char* ape_strerror(int status) {
 #define STATUS_CASE(name, text) \
   case name:                    \
     return text;
@@ -34,37 +34,37 @@ void ape_compute_ns(uint64_t nanoseconds) {
   ape_system_compute_ps(nanoseconds < APE_FOREVER / 1000 ? nanoseconds * 1000 : APE_FOREVER);
 }
 
-void ape_metric(const char *name, double value) { ape_system_metric(name, value); }
+void ape_metric(const char* name, double value) { ape_system_metric(name, value); }
 
-void ape_wait_memory(const volatile uint32_t *word, uint32_t value) {
+void ape_wait_memory(const volatile uint32_t* word, uint32_t value) {
   while (*word == value) {
     ape_system_await_write(word, sizeof *word, APE_FOREVER, "a PUT to a word, in ape_wait_memory");
   }
 }
 
-int ape_gpu_alloc(size_t size, ape_gpu_t *memory) {
+int ape_gpu_alloc(size_t size, ape_gpu_t* memory) {
   return memory ? ape_gpu_allocate(ape_system_device(), size, memory) : APE_ERR_INVALID;
 }
 
 int ape_gpu_free(ape_gpu_t memory) { return ape_gpu_release(ape_system_device(), memory); }
 
-static int gpu_transfer(uint32_t command, ape_gpu_t address, const void *host, size_t length) {
+static int gpu_transfer(uint32_t command, ape_gpu_t address, const void* host, size_t length) {
   if (!host) return APE_ERR_INVALID;
-  return ape_gpu_transfer(ape_system_device(), command, address, (void *)host, length);
+  return ape_gpu_transfer(ape_system_device(), command, address, (void*)host, length);
 }
 
-int ape_gpu_copy_to(ape_gpu_t to, const void *from, size_t length) {
+int ape_gpu_copy_to(ape_gpu_t to, const void* from, size_t length) {
   return gpu_transfer(APE_GPU_COMMAND_TO_DEVICE, to, from, length);
 }
 
-int ape_gpu_copy_from(void *to, ape_gpu_t from, size_t length) {
+int ape_gpu_copy_from(void* to, ape_gpu_t from, size_t length) {
   return gpu_transfer(APE_GPU_COMMAND_TO_HOST, from, to, length);
 }
 
-int ape_gpu_store(ape_gpu_t to, const void *from, size_t length) {
+int ape_gpu_store(ape_gpu_t to, const void* from, size_t length) {
   return gpu_transfer(APE_GPU_COMMAND_STORE, to, from, length);
 }
 
-int ape_gpu_load(void *to, ape_gpu_t from, size_t length) {
+int ape_gpu_load(void* to, ape_gpu_t from, size_t length) {
   return gpu_transfer(APE_GPU_COMMAND_LOAD, from, to, length);
 }

@@ -15,18 +15,18 @@ static uint32_t ring_log2(unsigned entries, unsigned if_zero) {
   return entries & (entries - 1) ? UINT32_MAX : (uint32_t)__builtin_ctz(entries);
 }
 
-static bool make_ring(struct ape_ring *ring, uint32_t log2) {
+static bool make_ring(struct ape_ring* ring, uint32_t log2) {
   ring->size = 1U << log2;
   ring->slots = calloc(ring->size, sizeof *ring->slots);
   return ring->slots != NULL;
 }
 
-int ape_open(ape_t **opened, const struct ape_options *options) {
+int ape_open(ape_t** opened, const struct ape_options* options) {
   static const struct ape_options defaults;
   if (!opened) return APE_ERR_INVALID;
   *opened = NULL;
   if (!options) options = &defaults;
-  ape_t *ape = calloc(1, sizeof *ape);
+  ape_t* ape = calloc(1, sizeof *ape);
   if (!ape) return APE_ERR_NO_MEMORY;
   ape->device = ape_system_device();
   ape->interrupts = options->interrupts != 0;
@@ -52,14 +52,14 @@ int ape_open(ape_t **opened, const struct ape_options *options) {
   return APE_OK;
 }
 
-static void free_pending(struct ape_pending_list *list) {
+static void free_pending(struct ape_pending_list* list) {
   for (struct ape_pending *next, *it = TAILQ_FIRST(list); it; it = next) {
     next = TAILQ_NEXT(it, link);
     free(it);
   }
 }
 
-void ape_close(ape_t *ape) {
+void ape_close(ape_t* ape) {
   if (!ape) return;
   ape_drain(ape, "its transfers to finish, in ape_close");
   for (ape_buffer_t *next, *it = LIST_FIRST(&ape->buffers); it; it = next) {
@@ -82,12 +82,12 @@ void ape_close_all(void) {
   }
 }
 
-unsigned ape_process(const ape_t *ape) { return ape->queue.process; }
+unsigned ape_process(const ape_t* ape) { return ape->queue.process; }
 
-static int add_buffer(ape_t *ape, struct ape_region region, unsigned access, ape_buffer_t **added) {
+static int add_buffer(ape_t* ape, struct ape_region region, unsigned access, ape_buffer_t** added) {
   if (!ape || !added || access > APE_ALL_ACCESS) return APE_ERR_INVALID;
   *added = NULL;
-  ape_buffer_t *buffer = calloc(1, sizeof *buffer);
+  ape_buffer_t* buffer = calloc(1, sizeof *buffer);
   if (!buffer) return APE_ERR_NO_MEMORY;
   region.process = ape->queue.process;
   region.local_write = access & APE_LOCAL_WRITE;
@@ -105,16 +105,16 @@ static int add_buffer(ape_t *ape, struct ape_region region, unsigned access, ape
   return APE_OK;
 }
 
-int ape_register(ape_t *ape, void *memory, size_t length, unsigned access, ape_buffer_t **buffer) {
+int ape_register(ape_t* ape, void* memory, size_t length, unsigned access, ape_buffer_t** buffer) {
   return add_buffer(ape, (struct ape_region){.host = memory, .length = length}, access, buffer);
 }
 
-int ape_register_gpu(ape_t *ape, ape_gpu_t memory, size_t length, unsigned access,
-                     ape_buffer_t **buffer) {
+int ape_register_gpu(ape_t* ape, ape_gpu_t memory, size_t length, unsigned access,
+                     ape_buffer_t** buffer) {
   return add_buffer(ape, (struct ape_region){.gpu = memory, .length = length}, access, buffer);
 }
 
-int ape_deregister(ape_buffer_t *buffer) {
+int ape_deregister(ape_buffer_t* buffer) {
   if (!buffer) return APE_ERR_INVALID;
   /* PUTs that have landed in a shadow must reach the GPU before it goes. */
   while (buffer->region.shadow.memory && ape_progress(buffer->ape, 0, NULL) == APE_OK) continue;
@@ -124,18 +124,18 @@ int ape_deregister(ape_buffer_t *buffer) {
   return status;
 }
 
-ape_buffer_t *ape_find_buffer(ape_t *ape, uint32_t key) {
-  ape_buffer_t *buffer = LIST_FIRST(&ape->buffers);
+ape_buffer_t* ape_find_buffer(ape_t* ape, uint32_t key) {
+  ape_buffer_t* buffer = LIST_FIRST(&ape->buffers);
   while (buffer && buffer->region.key != key) buffer = LIST_NEXT(buffer, link);
   return buffer;
 }
 
-struct ape_remote ape_share(const ape_buffer_t *buffer) {
+struct ape_remote ape_share(const ape_buffer_t* buffer) {
   return (struct ape_remote){buffer->region.address, buffer->region.key, ape_node(),
                              buffer->region.process};
 }
 
-int ape_expose(ape_buffer_t *buffer, size_t offset, size_t length) {
+int ape_expose(ape_buffer_t* buffer, size_t offset, size_t length) {
   if (!buffer) return APE_ERR_INVALID;
   if (buffer->region.revoked) return APE_ERR_REVOKED;
   if (offset > buffer->region.length || length > buffer->region.length - offset) {

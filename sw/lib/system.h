@@ -6,21 +6,21 @@
 
 #define APE_FOREVER UINT64_MAX
 
-struct ape_device *ape_system_device(void);
+struct ape_device* ape_system_device(void);
 uint64_t ape_system_time_ps(void);
 void ape_system_compute_ps(uint64_t picoseconds);
-void ape_system_metric(const char *name, double value);
+void ape_system_metric(const char* name, double value);
 
 /* For a system on which the library's own instructions take no time. */
 void ape_system_charge_submit(void);
 void ape_system_charge_completion(void);
 /* The program has polled and found nothing, so it may be spinning. */
-void ape_system_poll_missed(const char *what);
+void ape_system_poll_missed(const char* what);
 
 /* Both may return early. `what` completes "waits for ..." in a report of a deadlock. */
-void ape_system_await_write(const volatile void *memory, size_t size, uint64_t deadline_ps,
-                            const char *what);
-void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char *what);
+void ape_system_await_write(const volatile void* memory, size_t size, uint64_t deadline_ps,
+                            const char* what);
+void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what);
 
 /* The library's part of a program's exit. */
 void ape_close_all(void);

@@ -5,17 +5,17 @@
 
 #define ADDRESS_LIMIT APE_MASK(APE_COMMAND_LOCAL_ADDRESS_WIDTH)
 
-static void push(ape_t *ape, struct ape_ring *ring, const struct ape_dma *memory,
-                 const uint32_t *entry, struct ape_slot slot, uint32_t doorbell) {
+static void push(ape_t* ape, struct ape_ring* ring, const struct ape_dma* memory,
+                 const uint32_t* entry, struct ape_slot slot, uint32_t doorbell) {
   const size_t entry_bytes = memory->size / ring->size;
   const uint32_t index = ring->written++ % ring->size;
   ape_system_charge_submit();
   ring->slots[index] = slot;
-  memcpy((char *)memory->memory + index * entry_bytes, entry, entry_bytes);
+  memcpy((char*)memory->memory + index * entry_bytes, entry, entry_bytes);
   ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ring->written);
 }
 
-void ape_submit(ape_t *ape, const uint32_t *command, void *context) {
+void ape_submit(ape_t* ape, const uint32_t* command, void* context) {
   const struct ape_slot slot = {context, APE_RECORD_GET32(command, APE_COMMAND_OPCODE)};
   push(ape, &ape->commands, &ape->queue.commands, command, slot, APE_DOORBELL_COMMANDS);
 }
@@ -25,21 +25,21 @@ static bool fits(uint64_t address, uint64_t offset) {
   return address <= ADDRESS_LIMIT && offset <= ADDRESS_LIMIT - address;
 }
 
-static uint64_t local_base(const struct ape_transfer *transfer) {
+static uint64_t local_base(const struct ape_transfer* transfer) {
   return transfer->buffer ? transfer->buffer->region.address : 0;
 }
 
-static uint32_t local_key(const struct ape_transfer *transfer) {
+static uint32_t local_key(const struct ape_transfer* transfer) {
   return transfer->buffer ? transfer->buffer->region.key : 0;
 }
 
-static bool local_side_is_valid(const ape_t *ape, const struct ape_transfer *transfer) {
+static bool local_side_is_valid(const ape_t* ape, const struct ape_transfer* transfer) {
   return ape && transfer && (uint64_t)transfer->length >> 32 == 0 &&
          (transfer->buffer ? transfer->buffer->ape == ape : transfer->length == 0) &&
          fits(local_base(transfer), transfer->offset);
 }
 
-static int start(ape_t *ape, uint32_t opcode, const struct ape_transfer *transfer) {
+static int start(ape_t* ape, uint32_t opcode, const struct ape_transfer* transfer) {
   if (!local_side_is_valid(ape, transfer) || transfer->remote.node >= ape_nodes() ||
       transfer->remote.process >= APE_MAX_PROCESSES ||
       !fits(transfer->remote.address, transfer->remote_offset) ||
@@ -71,21 +71,21 @@ static int start(ape_t *ape, uint32_t opcode, const struct ape_transfer *transfe
   return APE_OK;
 }
 
-int ape_put(ape_t *ape, const struct ape_transfer *transfer) {
+int ape_put(ape_t* ape, const struct ape_transfer* transfer) {
   return start(ape, APE_OPCODE_PUT, transfer);
 }
 
-int ape_get(ape_t *ape, const struct ape_transfer *transfer) {
+int ape_get(ape_t* ape, const struct ape_transfer* transfer) {
   return start(ape, APE_OPCODE_GET, transfer);
 }
 
-int ape_send(ape_t *ape, const struct ape_transfer *transfer) {
+int ape_send(ape_t* ape, const struct ape_transfer* transfer) {
   return start(ape, APE_OPCODE_SEND, transfer);
 }
 
-int ape_post_receive(ape_t *ape, const struct ape_transfer *transfer) {
+int ape_post_receive(ape_t* ape, const struct ape_transfer* transfer) {
   if (!local_side_is_valid(ape, transfer)) return APE_ERR_INVALID;
-  struct ape_ring *ring = &ape->receives;
+  struct ape_ring* ring = &ape->receives;
   /* SENDs from different nodes can finish out of order, so the next slot may outlast the others. */
   const uint32_t index = ring->written % ring->size;
   if (ring->owed == ring->size || ring->slots[index].opcode != 0) return APE_ERR_RING_FULL;

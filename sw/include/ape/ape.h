@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-const char *ape_strerror(int status);
+const char* ape_strerror(int status);
 
 /* ---- The node ---- */
 
@@ -36,7 +36,7 @@ uint64_t ape_time_ps(void);
 /* Stands for computation that takes this long. */
 void ape_compute_ns(uint64_t nanoseconds);
 /* Puts a figure in this node's row of the results. */
-void ape_metric(const char *name, double value);
+void ape_metric(const char* name, double value);
 
 /* ---- Processes ---- */
 
@@ -53,25 +53,25 @@ struct ape_options {
 };
 
 /* Takes the NIC's lowest free process. `options` may be NULL. */
-int ape_open(ape_t **ape, const struct ape_options *options);
+int ape_open(ape_t** ape, const struct ape_options* options);
 /* Waits for the process's commands, and deregisters its buffers. Exit does this too. */
-void ape_close(ape_t *ape);
-unsigned ape_process(const ape_t *ape);
+void ape_close(ape_t* ape);
+unsigned ape_process(const ape_t* ape);
 
 /* ---- GPU memory ---- */
 
 /* An address in device memory. Offsets may be added to it. */
 typedef uint64_t ape_gpu_t;
 
-int ape_gpu_alloc(size_t size, ape_gpu_t *memory);
+int ape_gpu_alloc(size_t size, ape_gpu_t* memory);
 /* Transfers that use a buffer registered in it then fail with APE_ERR_REVOKED. */
 int ape_gpu_free(ape_gpu_t memory);
 /* By the copy engine, like cudaMemcpy. */
-int ape_gpu_copy_to(ape_gpu_t to, const void *from, size_t length);
-int ape_gpu_copy_from(void *to, ape_gpu_t from, size_t length);
+int ape_gpu_copy_to(ape_gpu_t to, const void* from, size_t length);
+int ape_gpu_copy_from(void* to, ape_gpu_t from, size_t length);
 /* These stand for a kernel's own accesses. They cost only the time to reach the GPU. */
-int ape_gpu_store(ape_gpu_t to, const void *from, size_t length);
-int ape_gpu_load(void *to, ape_gpu_t from, size_t length);
+int ape_gpu_store(ape_gpu_t to, const void* from, size_t length);
+int ape_gpu_load(void* to, ape_gpu_t from, size_t length);
 
 /* ---- Buffers ---- */
 
@@ -93,15 +93,15 @@ struct ape_remote {
   uint32_t process;
 };
 
-int ape_register(ape_t *ape, void *memory, size_t length, unsigned access, ape_buffer_t **buffer);
-int ape_register_gpu(ape_t *ape, ape_gpu_t memory, size_t length, unsigned access,
-                     ape_buffer_t **buffer);
+int ape_register(ape_t* ape, void* memory, size_t length, unsigned access, ape_buffer_t** buffer);
+int ape_register_gpu(ape_t* ape, ape_gpu_t memory, size_t length, unsigned access,
+                     ape_buffer_t** buffer);
 /* Once this returns, the NIC no longer touches the memory. */
-int ape_deregister(ape_buffer_t *buffer);
-struct ape_remote ape_share(const ape_buffer_t *buffer);
+int ape_deregister(ape_buffer_t* buffer);
+struct ape_remote ape_share(const ape_buffer_t* buffer);
 /* Call it after changing GPU memory that peers will GET. Without GPUDirect RDMA they read a copy
  * in host memory, which this refreshes. For any other buffer it does nothing. */
-int ape_expose(ape_buffer_t *buffer, size_t offset, size_t length);
+int ape_expose(ape_buffer_t* buffer, size_t offset, size_t length);
 
 /* ---- Transfers ---- */
 
@@ -111,24 +111,24 @@ enum ape_flags {
 };
 
 struct ape_transfer {
-  ape_buffer_t *buffer; /* may be NULL if `length` is 0 */
+  ape_buffer_t* buffer; /* may be NULL if `length` is 0 */
   size_t offset;
   size_t length; /* under 4 GiB */
   struct ape_remote remote;
   size_t remote_offset;
   uint32_t immediate; /* reaches the target's event */
   unsigned flags;
-  void *context; /* comes back in our own event */
+  void* context; /* comes back in our own event */
 };
 
 /* These only queue the work. Each one that returns APE_OK is followed by exactly one event, which
  * has the outcome. APE_ERR_RING_FULL means that as many events are still to be taken as the ring
  * has entries. */
-int ape_put(ape_t *ape, const struct ape_transfer *transfer);
-int ape_get(ape_t *ape, const struct ape_transfer *transfer);
-int ape_send(ape_t *ape, const struct ape_transfer *transfer);
+int ape_put(ape_t* ape, const struct ape_transfer* transfer);
+int ape_get(ape_t* ape, const struct ape_transfer* transfer);
+int ape_send(ape_t* ape, const struct ape_transfer* transfer);
 /* Uses `buffer`, `offset`, `length` and `context`. SENDs take posted buffers in order. */
-int ape_post_receive(ape_t *ape, const struct ape_transfer *transfer);
+int ape_post_receive(ape_t* ape, const struct ape_transfer* transfer);
 
 /* ---- Events ---- */
 
@@ -143,31 +143,31 @@ struct ape_event {
   int status;
   int remote;             /* the status came from the other end */
   unsigned node, process; /* the other end */
-  ape_buffer_t *buffer;   /* ours; NULL if it has been deregistered */
+  ape_buffer_t* buffer;   /* ours; NULL if it has been deregistered */
   size_t offset, length;
   uint32_t immediate;
-  void *context;
+  void* context;
 };
 
 /* These return the event's status, or APE_ERR_NO_EVENT if they took none. */
-int ape_poll(ape_t *ape, struct ape_event *event);
-int ape_wait(ape_t *ape, struct ape_event *event);
-int ape_wait_for(ape_t *ape, struct ape_event *event, uint64_t timeout_ns);
+int ape_poll(ape_t* ape, struct ape_event* event);
+int ape_wait(ape_t* ape, struct ape_event* event);
+int ape_wait_for(ape_t* ape, struct ape_event* event, uint64_t timeout_ns);
 /* Waits for every PUT, GET and SEND so far, takes their events, and returns the first error. */
-int ape_flush(ape_t *ape);
+int ape_flush(ape_t* ape);
 /* Spins until a PUT has changed `*word` from `value`. */
-void ape_wait_memory(const volatile uint32_t *word, uint32_t value);
+void ape_wait_memory(const volatile uint32_t* word, uint32_t value);
 
 /* ---- Meeting other nodes ---- */
 
 /* These talk to the process with our own number on another node, and wait a second for it to
  * open. They need no buffer. Tags are below 2^31; values under one tag arrive in order. */
-int ape_tell(ape_t *ape, unsigned node, uint32_t tag, uint64_t value);
-int ape_hear(ape_t *ape, unsigned node, uint32_t tag, uint64_t *value);
-int ape_tell_buffer(ape_t *ape, unsigned node, uint32_t tag, const ape_buffer_t *buffer);
-int ape_hear_buffer(ape_t *ape, unsigned node, uint32_t tag, struct ape_remote *remote);
+int ape_tell(ape_t* ape, unsigned node, uint32_t tag, uint64_t value);
+int ape_hear(ape_t* ape, unsigned node, uint32_t tag, uint64_t* value);
+int ape_tell_buffer(ape_t* ape, unsigned node, uint32_t tag, const ape_buffer_t* buffer);
+int ape_hear_buffer(ape_t* ape, unsigned node, uint32_t tag, struct ape_remote* remote);
 /* Returns once every node has called it, and every transfer started before that has finished. */
-int ape_barrier(ape_t *ape);
+int ape_barrier(ape_t* ape);
 
 #ifdef __cplusplus
 }

@@ -15,34 +15,34 @@ extern "C" {
 enum ape_native_cost { APE_COST_SUBMIT, APE_COST_COMPLETION, APE_COST_COPY };
 
 struct ape_native_host {
-  const struct ape_board *(*board)(void);
+  const struct ape_board* (*board)(void);
   uint64_t (*read)(uint64_t address, uint32_t bytes);
   void (*write)(uint64_t address, uint32_t bytes, uint64_t value);
 
   /* The node's heap. `block_size` is 0 for a pointer that came from elsewhere. */
-  void *(*allocate)(size_t size, size_t alignment, bool zeroed);
-  bool (*release)(void *memory);
-  size_t (*block_size)(const void *memory);
+  void* (*allocate)(size_t size, size_t alignment, bool zeroed);
+  bool (*release)(void* memory);
+  size_t (*block_size)(const void* memory);
 
-  bool (*map_contiguous)(void *memory, size_t size, uint64_t *address);
+  bool (*map_contiguous)(void* memory, size_t size, uint64_t* address);
   void (*unmap_contiguous)(uint64_t address, size_t size);
-  bool (*pin)(void *memory, size_t size, bool writable, uint64_t *pages);
-  void (*unpin)(void *memory, size_t size, const uint64_t *pages);
+  bool (*pin)(void* memory, size_t size, bool writable, uint64_t* pages);
+  void (*unpin)(void* memory, size_t size, const uint64_t* pages);
 
   uint64_t (*time_ps)(void);
   void (*compute_ps)(uint64_t picoseconds);
   void (*charge)(enum ape_native_cost cost, size_t bytes);
   /* The three that sleep also wake for an interrupt on the vector last given to `watch_vector`. */
-  void (*poll_missed)(const char *what);
-  void (*await_write)(const volatile void *memory, size_t size, uint64_t deadline_ps,
-                      const char *what);
-  void (*await_interrupt)(uint32_t vector, uint64_t deadline_ps, const char *what);
+  void (*poll_missed)(const char* what);
+  void (*await_write)(const volatile void* memory, size_t size, uint64_t deadline_ps,
+                      const char* what);
+  void (*await_interrupt)(uint32_t vector, uint64_t deadline_ps, const char* what);
   void (*watch_vector)(uint32_t vector);
   /* Whether that interrupt has come since the last call. */
   bool (*take_watched)(void);
 
-  void (*metric)(const char *name, double value);
-  void (*log)(int level, const char *text);
+  void (*metric)(const char* name, double value);
+  void (*log)(int level, const char* text);
   /* Never returns. */
   void (*halt)(int exit_code);
 };
@@ -50,7 +50,7 @@ struct ape_native_host {
 /* The simulator defines this. */
 extern const struct ape_native_host ape_native_host_v1;
 /* The program defines this: it boots the driver and runs `main`. It never returns. */
-void ape_native_start_v1(int argc, char **argv);
+void ape_native_start_v1(int argc, char** argv);
 
 #ifdef __cplusplus
 }

@@ -38,7 +38,7 @@ void __wrap_exit(int code) {
   __wrap__exit(code);
 }
 
-void __wrap_err(int code, const char *format, ...) {
+void __wrap_err(int code, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vwarn(format, arguments);
@@ -46,7 +46,7 @@ void __wrap_err(int code, const char *format, ...) {
   __wrap_exit(code);
 }
 
-void __wrap_errx(int code, const char *format, ...) {
+void __wrap_errx(int code, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
   vwarnx(format, arguments);
@@ -54,16 +54,16 @@ void __wrap_errx(int code, const char *format, ...) {
   __wrap_exit(code);
 }
 
-ssize_t __real_write(int descriptor, const void *data, size_t size);
+ssize_t __real_write(int descriptor, const void* data, size_t size);
 
-ssize_t __wrap_write(int descriptor, const void *data, size_t size) {
+ssize_t __wrap_write(int descriptor, const void* data, size_t size) {
   if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) {
     return __real_write(descriptor, data, size);
   }
   return (ssize_t)fwrite(data, 1, size, descriptor == STDOUT_FILENO ? stdout : stderr);
 }
 
-static struct random_data *random_state(void) {
+static struct random_data* random_state(void) {
   static struct random_data state;
   static _Alignas(int32_t) char table[128];
   if (!state.state) initstate_r(1, table, sizeof table, &state);
@@ -96,12 +96,12 @@ long __wrap_lrand48(void) {
   return value;
 }
 
-char *__wrap_strtok(char *text, const char *separators) {
-  static char *rest;
+char* __wrap_strtok(char* text, const char* separators) {
+  static char* rest;
   return strtok_r(text, separators, &rest);
 }
 
-int __wrap_nanosleep(const struct timespec *duration, struct timespec *remaining) {
+int __wrap_nanosleep(const struct timespec* duration, struct timespec* remaining) {
   ape_compute_ns((uint64_t)duration->tv_sec * NS_PER_SECOND + (uint64_t)duration->tv_nsec);
   return 0;
 }
@@ -121,24 +121,26 @@ int __wrap_sched_yield(void) {
   return 0;
 }
 
-int __wrap_clock_gettime(clockid_t clock_id, struct timespec *now) {
+int __wrap_clock_gettime(clockid_t clock_id, struct timespec* now) {
   const uint64_t nanoseconds = ape_time_ps() / 1000;
   now->tv_sec = (time_t)(nanoseconds / NS_PER_SECOND);
   now->tv_nsec = (long)(nanoseconds % NS_PER_SECOND);
   return 0;
 }
 
-int __wrap_gettimeofday(struct timeval *now, void *zone) {
+int __wrap_gettimeofday(struct timeval* now, void* zone) {
   struct timespec precise;
   __wrap_clock_gettime(CLOCK_REALTIME, &precise);
   *now = (struct timeval){precise.tv_sec, precise.tv_nsec / 1000};
   return 0;
 }
 
-time_t __wrap_time(time_t *result) {
+time_t __wrap_time(time_t* result) {
   const time_t now = (time_t)(ape_time_ps() / 1000 / NS_PER_SECOND);
   if (result) *result = now;
   return now;
 }
 
-clock_t __wrap_clock(void) { return (clock_t)(ape_time_ps() / 1000 / (NS_PER_SECOND / CLOCKS_PER_SEC)); }
+clock_t __wrap_clock(void) {
+  return (clock_t)(ape_time_ps() / 1000 / (NS_PER_SECOND / CLOCKS_PER_SEC));
+}

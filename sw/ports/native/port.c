@@ -1,4 +1,5 @@
-/* The driver's port layer and libape's system layer, for a program that runs inside the simulator. */
+/* The driver's port layer and libape's system layer, for a program that runs inside the simulator.
+ */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,16 +13,16 @@
  * handler, which runs where the library sleeps. */
 struct ape_port {
   bool locked;
-  void (*handler)(void *);
-  void *argument;
+  void (*handler)(void*);
+  void* argument;
 };
 
 static struct ape_port the_port;
 static struct ape_device the_device;
 
-int main(int argc, char **argv, char **environment);
+int main(int argc, char** argv, char** environment);
 
-void ape_native_start_v1(int argc, char **argv) {
+void ape_native_start_v1(int argc, char** argv) {
   const int status = ape_device_boot(&the_device, &the_port, HOST.board());
   if (status != APE_OK) {
     fprintf(stderr, "the driver did not boot: %s\n", ape_strerror(status));
@@ -30,22 +31,22 @@ void ape_native_start_v1(int argc, char **argv) {
   exit(main(argc, argv, &argv[argc]));
 }
 
-uint32_t ape_port_read32(struct ape_port *port, uint64_t address) {
+uint32_t ape_port_read32(struct ape_port* port, uint64_t address) {
   return (uint32_t)HOST.read(address, 4);
 }
 
-void ape_port_write32(struct ape_port *port, uint64_t address, uint32_t value) {
+void ape_port_write32(struct ape_port* port, uint64_t address, uint32_t value) {
   HOST.write(address, 4, value);
 }
 
-void ape_port_write64(struct ape_port *port, uint64_t address, uint64_t value) {
+void ape_port_write64(struct ape_port* port, uint64_t address, uint64_t value) {
   HOST.write(address, 8, value);
 }
 
-void *ape_port_alloc(struct ape_port *port, size_t size) { return calloc(1, size); }
-void ape_port_free(struct ape_port *port, void *memory) { free(memory); }
+void* ape_port_alloc(struct ape_port* port, size_t size) { return calloc(1, size); }
+void ape_port_free(struct ape_port* port, void* memory) { free(memory); }
 
-bool ape_port_dma_alloc(struct ape_port *port, size_t size, struct ape_dma *dma) {
+bool ape_port_dma_alloc(struct ape_port* port, size_t size, struct ape_dma* dma) {
   *dma = (struct ape_dma){calloc(1, size), 0, size};
   if (dma->memory && HOST.map_contiguous(dma->memory, size, &dma->address)) return true;
   free(dma->memory);
@@ -53,31 +54,31 @@ bool ape_port_dma_alloc(struct ape_port *port, size_t size, struct ape_dma *dma)
   return false;
 }
 
-void ape_port_dma_free(struct ape_port *port, struct ape_dma *dma) {
+void ape_port_dma_free(struct ape_port* port, struct ape_dma* dma) {
   if (dma->memory) HOST.unmap_contiguous(dma->address, dma->size);
   free(dma->memory);
   *dma = (struct ape_dma){0};
 }
 
 /* Every buffer starts on a simulated page, so the host's own layout never shows in a result. */
-uint32_t ape_port_page_offset(struct ape_port *port, const void *memory) { return 0; }
+uint32_t ape_port_page_offset(struct ape_port* port, const void* memory) { return 0; }
 
-bool ape_port_pin(struct ape_port *port, void *memory, size_t size, bool writable,
-                  uint64_t *pages) {
+bool ape_port_pin(struct ape_port* port, void* memory, size_t size, bool writable,
+                  uint64_t* pages) {
   return HOST.pin(memory, size, writable, pages);
 }
 
-void ape_port_unpin(struct ape_port *port, void *memory, size_t size, const uint64_t *pages) {
+void ape_port_unpin(struct ape_port* port, void* memory, size_t size, const uint64_t* pages) {
   HOST.unpin(memory, size, pages);
 }
 
-void ape_port_copy(struct ape_port *port, void *to, const void *from, size_t size) {
+void ape_port_copy(struct ape_port* port, void* to, const void* from, size_t size) {
   memcpy(to, from, size);
   HOST.charge(APE_COST_COPY, size);
 }
 
-void ape_port_on_interrupt(struct ape_port *port, uint32_t vector, void (*handler)(void *),
-                           void *argument) {
+void ape_port_on_interrupt(struct ape_port* port, uint32_t vector, void (*handler)(void*),
+                           void* argument) {
   port->handler = handler;
   port->argument = argument;
   HOST.watch_vector(vector);
@@ -87,23 +88,23 @@ static void serve_interrupts(void) {
   while (!the_port.locked && HOST.take_watched()) the_port.handler(the_port.argument);
 }
 
-void ape_port_lock(struct ape_port *port) { port->locked = true; }
+void ape_port_lock(struct ape_port* port) { port->locked = true; }
 
-void ape_port_unlock(struct ape_port *port) {
+void ape_port_unlock(struct ape_port* port) {
   port->locked = false;
   serve_interrupts();
 }
 
-void ape_port_delay_ns(struct ape_port *port, uint32_t nanoseconds) {
+void ape_port_delay_ns(struct ape_port* port, uint32_t nanoseconds) {
   HOST.compute_ps((uint64_t)nanoseconds * 1000);
 }
 
-void ape_port_await_change(struct ape_port *port, const volatile uint32_t *word, uint32_t value,
-                           const char *what) {
+void ape_port_await_change(struct ape_port* port, const volatile uint32_t* word, uint32_t value,
+                           const char* what) {
   while (*word == value) HOST.await_write(word, sizeof *word, APE_FOREVER, what);
 }
 
-void ape_port_log(struct ape_port *port, enum ape_log_level level, const char *format, ...) {
+void ape_port_log(struct ape_port* port, enum ape_log_level level, const char* format, ...) {
   char text[256];
   va_list arguments;
   va_start(arguments, format);
@@ -112,9 +113,11 @@ void ape_port_log(struct ape_port *port, enum ape_log_level level, const char *f
   HOST.log(level, text);
 }
 
-struct ape_device *ape_system_device(void) { return &the_device; }
+struct ape_device* ape_system_device(void) {
+  return &the_device;
+}
 uint64_t ape_system_time_ps(void) { return HOST.time_ps(); }
-void ape_system_metric(const char *name, double value) { HOST.metric(name, value); }
+void ape_system_metric(const char* name, double value) { HOST.metric(name, value); }
 void ape_system_charge_submit(void) { HOST.charge(APE_COST_SUBMIT, 0); }
 void ape_system_charge_completion(void) { HOST.charge(APE_COST_COMPLETION, 0); }
 
@@ -123,18 +126,18 @@ void ape_system_compute_ps(uint64_t picoseconds) {
   serve_interrupts();
 }
 
-void ape_system_poll_missed(const char *what) {
+void ape_system_poll_missed(const char* what) {
   HOST.poll_missed(what);
   serve_interrupts();
 }
 
-void ape_system_await_write(const volatile void *memory, size_t size, uint64_t deadline_ps,
-                            const char *what) {
+void ape_system_await_write(const volatile void* memory, size_t size, uint64_t deadline_ps,
+                            const char* what) {
   HOST.await_write(memory, size, deadline_ps, what);
   serve_interrupts();
 }
 
-void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char *what) {
+void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what) {
   HOST.await_interrupt(vector, deadline_ps, what);
   serve_interrupts();
 }
