@@ -275,6 +275,10 @@ void NativeHost::sleep(Time deadline, const char* what) {
   leave_program();
   if (deadline != kNever) wake_by(std::min(deadline, kEndOfTime));
   wait(woken_);
+  // A write in the instant of waking has set the alarm again, and it would cut the next sleep
+  // short.
+  alarm_.stop();
+  wake_time_ = kNever;
   enter_program();
   awaited_ = nullptr;
 }
@@ -283,11 +287,6 @@ void NativeHost::wake_by(Time time) {
   if (time >= wake_time_) return;
   wake_time_ = time;
   alarm_.start(time);
-}
-
-void NativeHost::wake() {
-  wake_time_ = kNever;
-  woken_.notify();
 }
 
 void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {

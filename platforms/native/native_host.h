@@ -77,7 +77,7 @@ class NativeHost final : public Host, private guard::Suspect {
   /// Until the deadline, or until something else calls `wake_by`.
   void sleep(Time deadline, const char* what);
   void wake_by(Time time);
-  void wake();
+  void wake() { woken_.notify(); }
   void memory_written(const std::uint8_t* bytes, std::size_t length);
   bool interrupt_written(const BusAccess& access);
   bool take_interrupt(std::uint32_t vector);

@@ -29,8 +29,11 @@ static void ring(ape_t* ape, uint32_t doorbell) {
 }
 
 static bool await_entry(ape_t* ape, uint64_t deadline_ps, const char* what) {
-  while (!entry_has_come(ape)) {
-    if (deadline_ps == 0 || ape_system_time_ps() >= deadline_ps) return false;
+  for (;;) {
+    /* Reading the clock can take time, so it must not come between the look and the sleep. */
+    const bool expired = deadline_ps == 0 || ape_system_time_ps() >= deadline_ps;
+    if (entry_has_come(ape)) return true;
+    if (expired) return false;
     if (ape->interrupts) {
       /* Arming names the entries taken, so one that came meanwhile still interrupts. */
       ring(ape, APE_DOORBELL_ARM);
@@ -39,7 +42,6 @@ static bool await_entry(ape_t* ape, uint64_t deadline_ps, const char* what) {
       ape_system_await_write(next_entry(ape), APE_COMPLETION_BYTES, deadline_ps, what);
     }
   }
-  return true;
 }
 
 static void take_entry(ape_t* ape, uint32_t* completion) {

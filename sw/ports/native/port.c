@@ -84,8 +84,11 @@ void ape_port_on_interrupt(struct ape_port* port, uint32_t vector, void (*handle
   HOST.watch_vector(vector);
 }
 
-static void serve_interrupts(void) {
-  while (!the_port.locked && HOST.take_watched()) the_port.handler(the_port.argument);
+static bool serve_interrupts(void) {
+  bool served = false;
+  for (; !the_port.locked && HOST.take_watched(); served = true)
+    the_port.handler(the_port.argument);
+  return served;
 }
 
 void ape_port_lock(struct ape_port* port) { port->locked = true; }
@@ -126,18 +129,23 @@ void ape_system_compute_ps(uint64_t picoseconds) {
   serve_interrupts();
 }
 
+/* An interrupt that came while the program was busy would not end its next sleep. Serving it takes
+ * time, so the caller must then look again. */
 void ape_system_poll_missed(const char* what) {
+  if (serve_interrupts()) return;
   HOST.poll_missed(what);
   serve_interrupts();
 }
 
 void ape_system_await_write(const volatile void* memory, size_t size, uint64_t deadline_ps,
                             const char* what) {
+  if (serve_interrupts()) return;
   HOST.await_write(memory, size, deadline_ps, what);
   serve_interrupts();
 }
 
 void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what) {
+  if (serve_interrupts()) return;
   HOST.await_interrupt(vector, deadline_ps, what);
   serve_interrupts();
 }
