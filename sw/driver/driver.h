@@ -86,7 +86,8 @@ struct ape_region {
 };
 
 int ape_region_add(struct ape_device* device, struct ape_region* region);
-/* Once this returns, the NIC no longer touches the memory. */
+/* Once either returns, the NIC no longer touches the memory. The first keeps it pinned. */
+int ape_region_withdraw(struct ape_device* device, struct ape_region* region);
 int ape_region_remove(struct ape_device* device, struct ape_region* region);
 /* Copies part of a GPU buffer to or from its shadow. Does nothing if there is no such part. */
 int ape_region_stage(struct ape_device* device, struct ape_region* region, uint64_t offset,

@@ -165,6 +165,13 @@ static int withdraw(struct ape_device* device, struct ape_region* region, bool v
                          APE_PUT(APE_TRANSLATION_STATUS_DRAINING, 1));
 }
 
+int ape_region_withdraw(struct ape_device* device, struct ape_region* region) {
+  ape_port_lock(device->port);
+  const int status = withdraw(device, region, false);
+  ape_port_unlock(device->port);
+  return status;
+}
+
 int ape_region_remove(struct ape_device* device, struct ape_region* region) {
   ape_port_lock(device->port);
   const int status = withdraw(device, region, false);

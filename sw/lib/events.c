@@ -84,7 +84,7 @@ static struct ape_pending_list* serve(ape_t* ape, struct ape_pending* pending) {
       slot = &ape->commands.slots[ape->commands.completed++ % ape->commands.size];
       if (slot->opcode == APE_OPCODE_GET) {
         finish_landing(ape, completion);
-      } else if (slot->opcode != APE_OPCODE_PUT && slot->opcode != APE_OPCODE_SEND) {
+      } else if (slot->opcode == 0) {
         memcpy(ape->own_completion, completion, APE_COMPLETION_BYTES);
         return NULL;
       }
@@ -121,7 +121,7 @@ int ape_drain(ape_t* ape, const char* what) { return await_commands(ape, 0, what
 int ape_run_command(ape_t* ape, const uint32_t* command, const char* what) {
   int status = await_commands(ape, ape->commands.size - 1, what);
   if (status != APE_OK) return status;
-  ape_submit(ape, command, NULL);
+  ape_submit(ape, command, (struct ape_slot){0});
   status = ape_drain(ape, what);
   return status != APE_OK ? status : status_of(ape->own_completion);
 }

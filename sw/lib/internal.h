@@ -16,6 +16,7 @@ struct ape_buffer {
 /* What the library remembers of a ring entry until its completion. */
 struct ape_slot {
   void* context;
+  /* 0 for a free slot, and for a command of the library's own. */
   uint32_t opcode;
 };
 
@@ -50,7 +51,7 @@ struct ape {
 };
 
 /* Writes a command and rings the doorbell. The ring must have room. */
-void ape_submit(ape_t* ape, const uint32_t* command, void* context);
+void ape_submit(ape_t* ape, const uint32_t* command, struct ape_slot slot);
 /* Issues a command that raises no event, and waits until `own_completion` has its outcome. */
 int ape_run_command(ape_t* ape, const uint32_t* command, const char* what);
 

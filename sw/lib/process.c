@@ -114,14 +114,28 @@ int ape_register_gpu(ape_t* ape, ape_gpu_t memory, size_t length, unsigned acces
   return add_buffer(ape, (struct ape_region){.gpu = memory, .length = length}, access, buffer);
 }
 
+/* What has landed in a shadow must reach the GPU before the shadow goes. Once nothing more can
+ * land, an empty PUT to ourselves completes after everything that has. */
+static int empty_shadow(ape_buffer_t* buffer) {
+  ape_t* ape = buffer->ape;
+  struct ape_region* region = &buffer->region;
+  if (!region->shadow.memory || !(region->local_write || region->remote_write)) return APE_OK;
+  uint32_t fence[APE_WORDS(APE_COMMAND)] = {0};
+  APE_RECORD_SET(fence, APE_COMMAND_OPCODE, APE_OPCODE_PUT);
+  APE_RECORD_SET(fence, APE_COMMAND_DESTINATION, ape_address_of(ape, ape_node()));
+  APE_RECORD_SET(fence, APE_COMMAND_TARGET_PROCESS, ape->queue.process);
+  const int status = ape_region_withdraw(ape->device, region);
+  if (status != APE_OK) return status;
+  return ape_run_command(ape, fence, "its transfers to finish, in ape_deregister");
+}
+
 int ape_deregister(ape_buffer_t* buffer) {
   if (!buffer) return APE_ERR_INVALID;
-  /* PUTs that have landed in a shadow must reach the GPU before it goes. */
-  while (buffer->region.shadow.memory && ape_progress(buffer->ape, 0, NULL) == APE_OK) continue;
-  const int status = ape_region_remove(buffer->ape->device, &buffer->region);
+  const int emptied = empty_shadow(buffer);
+  const int removed = ape_region_remove(buffer->ape->device, &buffer->region);
   LIST_REMOVE(buffer, link);
   free(buffer);
-  return status;
+  return emptied != APE_OK ? emptied : removed;
 }
 
 ape_buffer_t* ape_find_buffer(ape_t* ape, uint32_t key) {

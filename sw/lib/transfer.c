@@ -15,8 +15,7 @@ static void push(ape_t* ape, struct ape_ring* ring, const struct ape_dma* memory
   ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ring->written);
 }
 
-void ape_submit(ape_t* ape, const uint32_t* command, void* context) {
-  const struct ape_slot slot = {context, APE_RECORD_GET32(command, APE_COMMAND_OPCODE)};
+void ape_submit(ape_t* ape, const uint32_t* command, struct ape_slot slot) {
   push(ape, &ape->commands, &ape->queue.commands, command, slot, APE_DOORBELL_COMMANDS);
 }
 
@@ -67,7 +66,7 @@ static int start(ape_t* ape, uint32_t opcode, const struct ape_transfer* transfe
   APE_RECORD_SET(command, APE_COMMAND_LENGTH, transfer->length);
   APE_RECORD_SET(command, APE_COMMAND_IMMEDIATE, transfer->immediate);
   ++ape->commands.owed;
-  ape_submit(ape, command, transfer->context);
+  ape_submit(ape, command, (struct ape_slot){transfer->context, opcode});
   return APE_OK;
 }
 
