@@ -9,6 +9,8 @@
 #include "lib/system.h"
 #include "ports/native/native.h"
 
+#define EXIT_STACK_BYTES 16384
+
 /* A native node has one thread and is never pre-empted. The lock only holds back the interrupt
  * handler, which runs where the library sleeps. */
 struct ape_port {
@@ -22,13 +24,21 @@ static struct ape_device the_device;
 
 int main(int argc, char** argv, char** environment);
 
+/* Transfers of main's local variables may still run while exit waits for them. The gap keeps the
+ * frames of exit, and the simulator's own, out of their way. */
+static __attribute__((noinline)) int run_main(int argc, char** argv) {
+  volatile char gap[EXIT_STACK_BYTES];
+  gap[0] = 0;
+  return main(argc, argv, &argv[argc]) + gap[0];
+}
+
 void ape_native_start_v1(int argc, char** argv) {
   const int status = ape_device_boot(&the_device, &the_port, HOST.board());
   if (status != APE_OK) {
     fprintf(stderr, "the driver did not boot: %s\n", ape_strerror(status));
     HOST.halt(1);
   }
-  exit(main(argc, argv, &argv[argc]));
+  exit(run_main(argc, argv));
 }
 
 uint32_t ape_port_read32(struct ape_port* port, uint64_t address) {
