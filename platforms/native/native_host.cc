@@ -12,9 +12,6 @@ namespace apevp {
 namespace {
 
 constexpr std::size_t kMostMetrics = 100'000;
-// A spinning poll sleeps for this share of the time that it has spun, so a long spin stays cheap
-// to simulate. A DMA write ends the sleep, so no event is seen late.
-constexpr Time kSpinDivisor = 65536;
 // A program that reads the clock this often with no time passing is waiting on it.
 constexpr unsigned kFreeClockReads = 1000;
 
@@ -27,7 +24,7 @@ NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& plat
                        std::vector<std::string> arguments, Console::Echo echo)
     : Host(name),
       params_(platform.host),
-      longest_spin_(std::max(kSecond, platform.nic.message_timeout)),
+      spin_(std::max(kSecond, platform.nic.message_timeout)),
       board_(board),
       program_(program),
       arguments_(std::move(arguments)),
@@ -203,6 +200,7 @@ void NativeHost::unpin(void* memory, std::size_t size, const std::uint64_t* page
 }
 
 std::uint64_t NativeHost::time_ps() {
+  spin_.read_clock();
   if (++clock_reads_ > kFreeClockReads) {
     spend(std::max(params_.poll_time, kNanosecond));
     clock_reads_ = kFreeClockReads;
@@ -211,7 +209,7 @@ std::uint64_t NativeHost::time_ps() {
 }
 
 void NativeHost::compute_ps(std::uint64_t picoseconds) {
-  spinning_since_ = kNever;
+  spin_.computed();
   spend(std::min(picoseconds, kEndOfTime));
 }
 
@@ -221,26 +219,23 @@ void NativeHost::charge(ape_native_cost cost, std::size_t bytes) {
                                            : transfer_time(bytes, params_.copy_rate));
 }
 
+// Any DMA write ends the pause, so no event is seen late.
 void NativeHost::poll_missed(const char* what) {
   const Time now = scheduler_.now();
-  spinning_since_ = std::min(spinning_since_, now);
-  const Time spun = now - spinning_since_;
-  const Time pause = std::max({params_.poll_time, kNanosecond, spun / kSpinDivisor});
-  // After a full time-out with no change, only a DMA write can end the spin.
-  await_write(nullptr, SIZE_MAX, spun > longest_spin_ ? kNever : now + pause, what);
+  await_write(nullptr, SIZE_MAX, now + std::max({params_.poll_time, kNanosecond, spin_.pause(now)}),
+              what);
 }
 
 void NativeHost::await_write(const volatile void* memory, std::size_t size, std::uint64_t deadline,
                              const char* what) {
   awaited_memory_ = {reinterpret_cast<std::uintptr_t>(memory), size};
-  sleep(deadline, what);
-  awaited_memory_ = {0, 0};
+  await(deadline, what);
 }
 
 void NativeHost::await_interrupt(std::uint32_t vector, std::uint64_t deadline, const char* what) {
   if (take_interrupt(vector)) return;
   awaited_vector_ = vector;
-  sleep(deadline, what);
+  await(deadline, what);
   awaited_vector_ = kVectors;
   take_interrupt(vector);
 }
@@ -261,6 +256,17 @@ void NativeHost::metric(const char* name, double value) {
 
 void NativeHost::log(int level, const char* text) const {
   driver_log_.log(static_cast<Level>(level), "{}", text);
+}
+
+// A program that keeps timing out in vain loses its deadline, so that the simulation comes to rest.
+// It may be taking turns among several rings, so any write wakes it.
+void NativeHost::await(Time deadline, const char* what) {
+  if (deadline < kEndOfTime && spin_.missed(scheduler_.now())) {
+    deadline = kNever;
+    awaited_memory_ = {0, SIZE_MAX};
+  }
+  sleep(deadline < kEndOfTime ? deadline : kNever, what);
+  awaited_memory_ = {0, 0};
 }
 
 void NativeHost::spend(Time duration) {
@@ -290,7 +296,7 @@ void NativeHost::wake_by(Time time) {
 }
 
 void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {
-  spinning_since_ = kNever;
+  spin_.reset();
   const auto start = reinterpret_cast<std::uintptr_t>(bytes);
   if (awaited_memory_.holds(start) || Window{start, length}.holds(awaited_memory_.offset)) {
     wake_by(scheduler_.now() + params_.poll_time);
@@ -301,6 +307,7 @@ bool NativeHost::interrupt_written(const BusAccess& access) {
   const std::uint64_t vector = access.value();
   if (!access.write || access.debug || vector >= kVectors) return false;
   pending_vectors_.set(vector);
+  spin_.reset();
   if (awaited_ != nullptr && (vector == awaited_vector_ || vector == watched_vector_)) {
     wake_by(scheduler_.now() + params_.interrupt_time);
   }

@@ -11,6 +11,7 @@
 #include "platforms/native/guard.h"
 #include "platforms/native/node_heap.h"
 #include "platforms/native/program.h"
+#include "platforms/native/spin_detector.h"
 #include "ports/native/host.h"
 
 namespace apevp {
@@ -73,6 +74,7 @@ class NativeHost final : public Host, private guard::Suspect {
   std::string place_of(const std::vector<void*>& frames) const;
 
   void transport(bool write, std::uint64_t address, std::uint32_t bytes, std::uint64_t& value);
+  void await(Time deadline, const char* what);
   void spend(Time duration);
   /// Until the deadline, or until something else calls `wake_by`.
   void sleep(Time deadline, const char* what);
@@ -87,7 +89,7 @@ class NativeHost final : public Host, private guard::Suspect {
   Scheduler& scheduler_ = Scheduler::instance();
   Logger driver_log_{Component::kDriver, name()};
   HostParams params_;
-  Time longest_spin_;
+  SpinDetector spin_;
   ape_board board_;
   const NativeProgram& program_;
   std::vector<std::string> arguments_;
@@ -109,7 +111,6 @@ class NativeHost final : public Host, private guard::Suspect {
   std::uint32_t awaited_vector_ = kVectors;
   std::uint32_t watched_vector_ = kVectors;
   std::bitset<kVectors> pending_vectors_;
-  Time spinning_since_ = kNever;
   unsigned clock_reads_ = 0;
 };
 

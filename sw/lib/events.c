@@ -145,6 +145,7 @@ static int hand_over(ape_t* ape, struct ape_pending* pending, struct ape_event* 
       .immediate = APE_RECORD_GET32(completion, APE_COMPLETION_IMMEDIATE),
       .context = pending->context,
   };
+  ape->commands.refusing = ape->receives.refusing = false;
   if (event->kind == APE_EVENT_DONE) --ape->commands.owed;
   if (event->kind == APE_EVENT_RECEIVE) --ape->receives.owed;
   TAILQ_REMOVE(&ape->events, pending, link);

@@ -27,6 +27,8 @@ struct ape_ring {
   uint32_t completed;
   /* Entries whose events the program has yet to take. */
   uint32_t owed;
+  /* An entry has been refused since the program last took an event. */
+  bool refusing;
 };
 
 /* A completion that has left the ring and waits for the program. */

@@ -19,6 +19,13 @@ void ape_submit(ape_t* ape, const uint32_t* command, struct ape_slot slot) {
   push(ape, &ape->commands, &ape->queue.commands, command, slot, APE_DOORBELL_COMMANDS);
 }
 
+/* A program that tries again at once is polling, and must let time pass. */
+static int refuse(struct ape_ring* ring) {
+  if (ring->refusing) ape_system_poll_missed("room in a ring, which only taking events can make");
+  ring->refusing = true;
+  return APE_ERR_RING_FULL;
+}
+
 /* A sum that a descriptor cannot hold would wrap round, perhaps into another buffer. */
 static bool fits(uint64_t address, uint64_t offset) {
   return address <= ADDRESS_LIMIT && offset <= ADDRESS_LIMIT - address;
@@ -45,7 +52,7 @@ static int start(ape_t* ape, uint32_t opcode, const struct ape_transfer* transfe
       transfer->flags > (APE_NOTIFY | APE_PROFILE)) {
     return APE_ERR_INVALID;
   }
-  if (ape->commands.owed == ape->commands.size) return APE_ERR_RING_FULL;
+  if (ape->commands.owed == ape->commands.size) return refuse(&ape->commands);
   if (transfer->buffer && opcode != APE_OPCODE_GET) {
     const int status = ape_region_stage(ape->device, &transfer->buffer->region, transfer->offset,
                                         transfer->length, false);
@@ -87,7 +94,7 @@ int ape_post_receive(ape_t* ape, const struct ape_transfer* transfer) {
   struct ape_ring* ring = &ape->receives;
   /* SENDs from different nodes can finish out of order, so the next slot may outlast the others. */
   const uint32_t index = ring->written % ring->size;
-  if (ring->owed == ring->size || ring->slots[index].opcode != 0) return APE_ERR_RING_FULL;
+  if (ring->owed == ring->size || ring->slots[index].opcode != 0) return refuse(ring);
   uint32_t entry[APE_WORDS(APE_RECEIVE)] = {0};
   APE_RECORD_SET(entry, APE_RECEIVE_ADDRESS, local_base(transfer) + transfer->offset);
   APE_RECORD_SET(entry, APE_RECEIVE_KEY, local_key(transfer));
