@@ -18,6 +18,7 @@ constexpr unsigned kFreeClockReads = 1000;
 }  // namespace
 
 NativeHost* NativeHost::current_ = nullptr;
+bool NativeHost::all_stopped_ = false;
 
 NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& platform,
                        const ape_board& board, const NativeProgram& program,
@@ -54,6 +55,7 @@ HostReport NativeHost::report() const {
 }
 
 void NativeHost::run() {
+  if (all_stopped_) return;
   std::vector<char*> argv;
   argv.reserve(arguments_.size() + 1);
   for (std::string& argument : arguments_) argv.push_back(argument.data());
@@ -104,8 +106,8 @@ void NativeHost::halt(int exit_code) {
 void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
   report_.exit_code = 128 + signal;
   report_.state = fmt::format("crashed with SIG{}{}", sigabbrev_np(signal), place_of(frames));
-  // ASan cannot report twice in one process.
-  if (guard::asan_is_loaded()) pause_simulation();
+  // A sanitizer cannot report twice in one process.
+  if (guard::asan_is_loaded() || program_.uses_ubsan()) stop_all();
   park();
 }
 
@@ -115,8 +117,14 @@ void NativeHost::hung(const std::vector<void*>& frames) {
       "stopped by --watchdog{}: it never yields, and time passes only in calls of libape such as "
       "ape_wait_memory",
       place_of(frames));
-  pause_simulation();
+  stop_all();
   park();
+}
+
+// A pause alone would still run every program that is due at this instant.
+void NativeHost::stop_all() {
+  all_stopped_ = true;
+  pause_simulation();
 }
 
 std::string NativeHost::place_of(const std::vector<void*>& frames) const {
@@ -280,7 +288,9 @@ void NativeHost::sleep(Time deadline, const char* what) {
   clock_reads_ = 0;
   leave_program();
   if (deadline != kNever) wake_by(std::min(deadline, kEndOfTime));
-  wait(woken_);
+  do {
+    wait(woken_);
+  } while (all_stopped_);
   // A write in the instant of waking has set the alarm again, and it would cut the next sleep
   // short.
   alarm_.stop();

@@ -71,6 +71,7 @@ class NativeHost final : public Host, private guard::Suspect {
   [[noreturn]] void park();
   void crashed(int signal, const std::vector<void*>& frames) override;
   void hung(const std::vector<void*>& frames) override;
+  static void stop_all();
   std::string place_of(const std::vector<void*>& frames) const;
 
   void transport(bool write, std::uint64_t address, std::uint32_t bytes, std::uint64_t& value);
@@ -85,6 +86,7 @@ class NativeHost final : public Host, private guard::Suspect {
   bool take_interrupt(std::uint32_t vector);
 
   static NativeHost* current_;
+  static bool all_stopped_;
 
   Scheduler& scheduler_ = Scheduler::instance();
   Logger driver_log_{Component::kDriver, name()};

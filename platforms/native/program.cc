@@ -80,6 +80,7 @@ void NativeProgram::inspect() {
       if (entry.d_tag != DT_NEEDED) continue;
       const std::string library = string_at(elf.get(), about.sh_link, entry.d_un.d_val);
       if (library.rfind("libasan.", 0) == 0) asan_library_ = library;
+      if (library.rfind("libubsan.", 0) == 0) uses_ubsan_ = true;
     }
   }
   const auto is_entry = [](const Function& function) { return function.name == kEntryName; };

@@ -22,6 +22,7 @@ class NativeProgram {
   const std::string& path() const { return path_; }
   /// The name of ASan's run-time library, if the program was built with it.
   const std::string& asan_library() const { return asan_library_; }
+  bool uses_ubsan() const { return uses_ubsan_; }
 
   /// Runs the program's constructors. Throws InputError.
   Copy load() const;
@@ -39,6 +40,7 @@ class NativeProgram {
   std::string path_;
   std::string image_;
   std::string asan_library_;
+  bool uses_ubsan_ = false;
   std::vector<Function> functions_;
 };
 

@@ -41,6 +41,11 @@ void ape_native_start_v1(int argc, char** argv) {
   exit(run_main(argc, argv));
 }
 
+/* By default UBSan names no node, and lets the run succeed. */
+__attribute__((weak)) const char* __ubsan_default_options(void) {
+  return "halt_on_error=1:abort_on_error=1";
+}
+
 uint32_t ape_port_read32(struct ape_port* port, uint64_t address) {
   return (uint32_t)HOST.read(address, 4);
 }
