@@ -22,6 +22,9 @@ struct ape_port {
 static struct ape_port the_port;
 static struct ape_device the_device;
 
+/* For a debugger: `break FUNCTION if apevp_node == 3`. */
+unsigned apevp_node;
+
 int main(int argc, char** argv, char** environment);
 
 /* Transfers of main's local variables may still run while exit waits for them. The gap keeps the
@@ -33,6 +36,7 @@ static __attribute__((noinline)) int run_main(int argc, char** argv) {
 }
 
 void ape_native_start_v1(int argc, char** argv) {
+  apevp_node = HOST.board()->node;
   const int status = ape_device_boot(&the_device, &the_port, HOST.board());
   if (status != APE_OK) {
     fprintf(stderr, "the driver did not boot: %s\n", ape_strerror(status));
