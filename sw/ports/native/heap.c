@@ -49,7 +49,8 @@ void __wrap_free(void* memory) {
 void* __wrap_realloc(void* memory, size_t size) {
   if (!memory) return __wrap_malloc(size);
   const size_t old_size = HOST.block_size(memory);
-  if (old_size == 0) return __real_realloc(memory, size);
+  /* The release only reports a block of ours that was freed before. */
+  if (old_size == 0 && !HOST.release(memory)) return __real_realloc(memory, size);
   void* moved = __wrap_malloc(size);
   if (!moved) return NULL;
   memcpy(moved, memory, old_size < size ? old_size : size);

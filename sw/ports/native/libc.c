@@ -1,6 +1,7 @@
 /* The rest of the C library that would otherwise be common to all nodes, or run on the wall clock.
  * heap.c says how the calls get here. */
 #include <err.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,13 +55,49 @@ void __wrap_errx(int code, const char* format, ...) {
   __wrap_exit(code);
 }
 
+void __wrap_error(int code, int error_number, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fprintf(stderr, "%s: ", program_invocation_short_name);
+  vfprintf(stderr, format, arguments);
+  va_end(arguments);
+  if (error_number != 0) fprintf(stderr, ": %s", strerror(error_number));
+  fputc('\n', stderr);
+  if (code != 0) __wrap_exit(code);
+}
+
+/* NULL unless the descriptor is one of the console's. */
+static FILE* console_stream(int descriptor) {
+  return descriptor == STDOUT_FILENO ? stdout : descriptor == STDERR_FILENO ? stderr : NULL;
+}
+
 ssize_t __real_write(int descriptor, const void* data, size_t size);
 
 ssize_t __wrap_write(int descriptor, const void* data, size_t size) {
-  if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) {
-    return __real_write(descriptor, data, size);
-  }
-  return (ssize_t)fwrite(data, 1, size, descriptor == STDOUT_FILENO ? stdout : stderr);
+  FILE* stream = console_stream(descriptor);
+  return stream ? (ssize_t)fwrite(data, 1, size, stream) : __real_write(descriptor, data, size);
+}
+
+static int print_to(int descriptor, const char* format, va_list arguments) {
+  FILE* stream = console_stream(descriptor);
+  return stream ? vfprintf(stream, format, arguments) : vdprintf(descriptor, format, arguments);
+}
+
+int __wrap_dprintf(int descriptor, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int printed = print_to(descriptor, format, arguments);
+  va_end(arguments);
+  return printed;
+}
+
+/* What _FORTIFY_SOURCE makes of dprintf. */
+int __wrap___dprintf_chk(int descriptor, int level, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int printed = print_to(descriptor, format, arguments);
+  va_end(arguments);
+  return printed;
 }
 
 static struct random_data* random_state(void) {
@@ -96,13 +133,30 @@ long __wrap_lrand48(void) {
   return value;
 }
 
+long __wrap_mrand48(void) {
+  long value = 0;
+  mrand48_r(&rand48_state, &value);
+  return value;
+}
+
 char* __wrap_strtok(char* text, const char* separators) {
   static char* rest;
   return strtok_r(text, separators, &rest);
 }
 
+static uint64_t nanoseconds_in(const struct timespec* time) {
+  return (uint64_t)time->tv_sec * NS_PER_SECOND + (uint64_t)time->tv_nsec;
+}
+
 int __wrap_nanosleep(const struct timespec* duration, struct timespec* remaining) {
-  ape_compute_ns((uint64_t)duration->tv_sec * NS_PER_SECOND + (uint64_t)duration->tv_nsec);
+  ape_compute_ns(nanoseconds_in(duration));
+  return 0;
+}
+
+int __wrap_clock_nanosleep(clockid_t clock_id, int flags, const struct timespec* time,
+                           struct timespec* remaining) {
+  const uint64_t start = flags & TIMER_ABSTIME ? ape_time_ps() / 1000 : 0;
+  if (nanoseconds_in(time) > start) ape_compute_ns(nanoseconds_in(time) - start);
   return 0;
 }
 
@@ -126,6 +180,11 @@ int __wrap_clock_gettime(clockid_t clock_id, struct timespec* now) {
   now->tv_sec = (time_t)(nanoseconds / NS_PER_SECOND);
   now->tv_nsec = (long)(nanoseconds % NS_PER_SECOND);
   return 0;
+}
+
+int __wrap_timespec_get(struct timespec* now, int base) {
+  __wrap_clock_gettime(CLOCK_REALTIME, now);
+  return base;
 }
 
 int __wrap_gettimeofday(struct timeval* now, void* zone) {
