@@ -165,6 +165,10 @@ static void exchange_faces(struct exchange* exchange, struct block* block, unsig
 }
 
 int main(int argc, char** argv) {
+  if (argc > 3) {
+    fputs("usage: halo [EDGE [STEPS]]\n", stderr);
+    return 2;
+  }
   size_t widest = 1;
   for (unsigned d = 0; d < 3; ++d) widest = ape_radix(d) > widest ? ape_radix(d) : widest;
   edge = widest > 32 ? widest : 32;

@@ -6,6 +6,10 @@
 #include "apps/support.h"
 
 int main(int argc, char** argv) {
+  if (argc > 3) {
+    fputs("usage: pingpong [BYTES [ROUNDS]]\n", stderr);
+    return 2;
+  }
   const size_t size = argc > 1 ? parse_number(argv[1], "BYTES", 1, 1U << 30) : 32;
   const uint64_t rounds = argc > 2 ? parse_number(argv[2], "ROUNDS", 1, UINT32_MAX) : 100;
   const unsigned last = ape_nodes() - 1;
