@@ -55,7 +55,6 @@ HostReport NativeHost::report() const {
 }
 
 void NativeHost::run() {
-  if (all_stopped_) return;
   std::vector<char*> argv;
   argv.reserve(arguments_.size() + 1);
   for (std::string& argument : arguments_) argv.push_back(argument.data());
@@ -73,6 +72,7 @@ void NativeHost::run() {
 }
 
 void NativeHost::enter_program() {
+  while (all_stopped_) wait(woken_);
   current_ = this;
   console_.enter();
   errno = libc_.error_number;
@@ -288,9 +288,7 @@ void NativeHost::sleep(Time deadline, const char* what) {
   clock_reads_ = 0;
   leave_program();
   if (deadline != kNever) wake_by(std::min(deadline, kEndOfTime));
-  do {
-    wait(woken_);
-  } while (all_stopped_);
+  wait(woken_);
   // A write in the instant of waking has set the alarm again, and it would cut the next sleep
   // short.
   alarm_.stop();
