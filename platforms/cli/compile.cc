@@ -72,8 +72,12 @@ int compile(const Words& words) {
   }
   const char* chosen = std::getenv("APEVP_CC");
   // Without clash protection a large frame could step over the guard page into another node's
-  // stack.
-  Words command{chosen != nullptr ? chosen : "gcc", "-g", "-fPIC", "-fstack-clash-protection",
+  // stack. GDB finds an exported global in the first copy of the program, whichever is running.
+  Words command{chosen != nullptr ? chosen : "gcc",
+                "-g",
+                "-fPIC",
+                "-fstack-clash-protection",
+                "-fvisibility=hidden",
                 "-I" + (install_prefix() / "include").string()};
   command.insert(command.end(), flags.begin(), flags.end());
   if (links) {

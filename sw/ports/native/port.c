@@ -23,7 +23,7 @@ static struct ape_port the_port;
 static struct ape_device the_device;
 
 /* For a debugger: `break FUNCTION if apevp_node == 3`. */
-unsigned apevp_node;
+__attribute__((visibility("hidden"))) unsigned apevp_node;
 
 int main(int argc, char** argv, char** environment);
 
