@@ -39,11 +39,13 @@ void Console::open(Stream& stream) {
 void Console::enter() {
   if (out_.file == nullptr) open(out_);
   if (err_.file == nullptr) open(err_);
-  stdout = out_.file;
-  stderr = err_.file;
+  stdout = out_.entered = out_.redirected != nullptr ? out_.redirected : out_.file;
+  stderr = err_.entered = err_.redirected != nullptr ? err_.redirected : err_.file;
 }
 
 void Console::leave() {
+  if (stdout != out_.entered) out_.redirected = stdout;
+  if (stderr != err_.entered) err_.redirected = stderr;
   stdout = kRealOut;
   stderr = kRealErr;
 }

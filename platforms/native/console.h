@@ -20,9 +20,10 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console();
 
-  /// Points `stdout` and `stderr` here, until `leave`.
+  /// Points `stdout` and `stderr` here, until `leave`. If the program points one elsewhere, that
+  /// holds from then on, for this console only.
   void enter();
-  static void leave();
+  void leave();
   /// Ends an unfinished line on the terminal.
   void finish();
   const std::string& text() const { return text_; }
@@ -31,6 +32,8 @@ class Console {
   struct Stream {
     Console* console;
     std::FILE* file = nullptr;  // null once the program has closed it
+    std::FILE* entered = nullptr;
+    std::FILE* redirected = nullptr;
   };
 
   static void open(Stream& stream);

@@ -84,7 +84,7 @@ void NativeHost::enter_program() {
 void NativeHost::leave_program() {
   guard::set_suspect(nullptr);
   libc_ = {errno, optind, optarg};
-  Console::leave();
+  console_.leave();
 }
 
 // The thread never ends, because the NIC may still write to buffers on its stack.

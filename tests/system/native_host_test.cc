@@ -34,6 +34,15 @@ TEST_F(Native, EachNodeHasItsOwnConsole) {
   EXPECT_THAT(apevp(command({"console"}, {})).out, HasSubstr("[1] " + line));
 }
 
+TEST_F(Native, ANodeCanSendItsOwnOutputToAFile) {
+  const Json run = results(command({"redirect"}, {}));
+  EXPECT_EQ(console_of(run, 0), "finished\n");
+  EXPECT_EQ(console_of(run, 1), "");
+  EXPECT_EQ(read_text(folder() / "log"), "finished\n");
+}
+
+TEST_F(Native, ForkIsRefused) { passes({"try_to_fork"}); }
+
 TEST_F(Native, ExitEndsOnlyItsOwnNode) {
   const Json run = results(command({"exits"}, {"topology.dims=5"}), kFailed);
   const std::vector<int> codes{10, 11, 12, 13, 0};

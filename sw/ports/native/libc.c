@@ -100,6 +100,30 @@ int __wrap___dprintf_chk(int descriptor, int level, const char* format, ...) {
   return printed;
 }
 
+FILE* __real_freopen(const char* path, const char* mode, FILE* stream);
+
+/* The C library crashes on reopening a stream that has no descriptor, as a console's has not. */
+FILE* __wrap_freopen(const char* path, const char* mode, FILE* stream) {
+  FILE** standard = stream == stdout ? &stdout : stream == stderr ? &stderr : NULL;
+  if (!standard || fileno(stream) >= 0) return __real_freopen(path, mode, stream);
+  FILE* opened = path ? fopen(path, mode) : stream;
+  if (opened) *standard = opened;
+  return opened;
+}
+
+FILE* __wrap_freopen64(const char* path, const char* mode, FILE* stream) {
+  return __wrap_freopen(path, mode, stream);
+}
+
+/* The child would be a second simulator, writing the same results. */
+pid_t __wrap_fork(void) {
+  errno = ENOSYS;
+  return -1;
+}
+
+/* The process has one such timer, and it is the watchdog's. */
+unsigned __wrap_alarm(unsigned seconds) { return 0; }
+
 static struct random_data* random_state(void) {
   static struct random_data state;
   static _Alignas(int32_t) char table[128];

@@ -13,7 +13,7 @@ template <class Action>
 void inside(Console& console, Action action) {
   console.enter();
   action();
-  Console::leave();
+  console.leave();
 }
 
 void print(Console& console, const std::string& text) {

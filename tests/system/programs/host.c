@@ -75,6 +75,13 @@ static void console(void) {
   perror(" perror");
 }
 
+static void redirect(void) {
+  if (is_culprit()) CHECK(freopen("log", "w", stdout) != NULL);
+  let_others_run();
+}
+
+static void try_to_fork(void) { CHECK(fork() == -1 && errno == ENOSYS); }
+
 static void clocks(void) {
   struct timespec precise;
   struct timeval coarse;
@@ -203,7 +210,7 @@ static void signed_overflow(void) {
 
 static void never_yield(void) {
   ape_compute_ns(1000);
-  puts("spinning");
+  alarm(0);
   for (const bool stuck = is_culprit(); stuck && zero == 0;) continue;
 }
 
@@ -221,6 +228,8 @@ int main(int argc, char** argv) {
       SCENARIO(own_state),
       SCENARIO(heap),
       SCENARIO(console),
+      SCENARIO(redirect),
+      SCENARIO(try_to_fork),
       SCENARIO(clocks),
       SCENARIO(exits),
       SCENARIO(wait_in_every_way),
