@@ -75,6 +75,14 @@ TEST_F(Native, ADeadlockSaysWhatEachNodeWaitsFor) {
   }
 }
 
+TEST_F(Native, AnInterruptDuringACallIsServedBeforeTheNextSleep) {
+  const Finished run = apevp(command(
+      {"submit_and_sleep"},
+      {"host.submit_time=100us", "faults=[{at: 1050us, node: 0, port: x+, kind: link-down}]"}));
+  EXPECT_EQ(run.status, kStuck) << run;
+  EXPECT_THAT(run.err, ContainsRegex("node0[^\n]*warn[^\n]*link x\\+ is down"));
+}
+
 TEST_F(Native, RetryingAFullRingForEverIsADeadlock) {
   EXPECT_THAT(deadlock("retry_a_full_ring", "1"), HasSubstr("node 0: waiting for room in a ring"));
 }

@@ -121,6 +121,14 @@ static void wait_in_every_way(void) {
   while (ape_node() == 6) sched_yield();
 }
 
+static void submit_and_sleep(void) {
+  static uint32_t word;
+  ape_t* ape = open_plain();
+  compute_until_ns(NS_PER_MS);
+  OK(ape_post_receive(ape, TRANSFER(NULL)));
+  ape_wait_memory(&word, 0);
+}
+
 static void retry_a_full_ring(void) {
   ape_t* ape = open_plain();
   for (;;) ape_put(ape, TRANSFER(NULL));
@@ -233,6 +241,7 @@ int main(int argc, char** argv) {
       SCENARIO(clocks),
       SCENARIO(exits),
       SCENARIO(wait_in_every_way),
+      SCENARIO(submit_and_sleep),
       SCENARIO(retry_a_full_ring),
       SCENARIO(poll_between_computing),
       SCENARIO(wait_again_and_again),
