@@ -317,7 +317,7 @@ static void races(void) {
   OK(ape_put(ape, &nothing));
   OK(ape_wait(ape, &event));
   const uint64_t duration = now_ns() - start;
-  for (uint64_t delay = 1; delay < duration; delay += 1 + duration / 1000) {
+  for (uint64_t delay = 1; delay < duration; ++delay) {
     OK(ape_put(ape, &nothing));
     start = now_ns();
     for (int i = 0; i < 1000; ++i) ape_time_ps();
