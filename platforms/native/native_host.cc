@@ -12,22 +12,20 @@ namespace apevp {
 namespace {
 
 constexpr std::size_t kMostMetrics = 100'000;
-// A spinning poll sleeps for this share of the time that it has spun, so a long spin stays cheap
-// to simulate. A DMA write ends the sleep, so no event is seen late.
-constexpr Time kSpinDivisor = 65536;
 // A program that reads the clock this often with no time passing is waiting on it.
 constexpr unsigned kFreeClockReads = 1000;
 
 }  // namespace
 
 NativeHost* NativeHost::current_ = nullptr;
+bool NativeHost::all_stopped_ = false;
 
 NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& platform,
                        const ape_board& board, const NativeProgram& program,
                        std::vector<std::string> arguments, Console::Echo echo)
     : Host(name),
       params_(platform.host),
-      longest_spin_(std::max(kSecond, platform.nic.message_timeout)),
+      spin_(std::max(kSecond, platform.nic.message_timeout)),
       board_(board),
       program_(program),
       arguments_(std::move(arguments)),
@@ -74,6 +72,7 @@ void NativeHost::run() {
 }
 
 void NativeHost::enter_program() {
+  while (all_stopped_) wait(woken_);
   current_ = this;
   console_.enter();
   errno = libc_.error_number;
@@ -85,7 +84,7 @@ void NativeHost::enter_program() {
 void NativeHost::leave_program() {
   guard::set_suspect(nullptr);
   libc_ = {errno, optind, optarg};
-  Console::leave();
+  console_.leave();
 }
 
 // The thread never ends, because the NIC may still write to buffers on its stack.
@@ -107,8 +106,8 @@ void NativeHost::halt(int exit_code) {
 void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
   report_.exit_code = 128 + signal;
   report_.state = fmt::format("crashed with SIG{}{}", sigabbrev_np(signal), place_of(frames));
-  // ASan cannot report twice in one process.
-  if (guard::asan_is_loaded()) pause_simulation();
+  // A sanitizer cannot report twice in one process.
+  if (guard::asan_is_loaded() || program_.uses_ubsan()) stop_all();
   park();
 }
 
@@ -118,8 +117,14 @@ void NativeHost::hung(const std::vector<void*>& frames) {
       "stopped by --watchdog{}: it never yields, and time passes only in calls of libape such as "
       "ape_wait_memory",
       place_of(frames));
-  pause_simulation();
+  stop_all();
   park();
+}
+
+// A pause alone would still run every program that is due at this instant.
+void NativeHost::stop_all() {
+  all_stopped_ = true;
+  pause_simulation();
 }
 
 std::string NativeHost::place_of(const std::vector<void*>& frames) const {
@@ -203,6 +208,7 @@ void NativeHost::unpin(void* memory, std::size_t size, const std::uint64_t* page
 }
 
 std::uint64_t NativeHost::time_ps() {
+  spin_.read_clock();
   if (++clock_reads_ > kFreeClockReads) {
     spend(std::max(params_.poll_time, kNanosecond));
     clock_reads_ = kFreeClockReads;
@@ -211,7 +217,7 @@ std::uint64_t NativeHost::time_ps() {
 }
 
 void NativeHost::compute_ps(std::uint64_t picoseconds) {
-  spinning_since_ = kNever;
+  spin_.computed();
   spend(std::min(picoseconds, kEndOfTime));
 }
 
@@ -221,26 +227,23 @@ void NativeHost::charge(ape_native_cost cost, std::size_t bytes) {
                                            : transfer_time(bytes, params_.copy_rate));
 }
 
+// Any DMA write ends the pause, so no event is seen late.
 void NativeHost::poll_missed(const char* what) {
   const Time now = scheduler_.now();
-  spinning_since_ = std::min(spinning_since_, now);
-  const Time spun = now - spinning_since_;
-  const Time pause = std::max({params_.poll_time, kNanosecond, spun / kSpinDivisor});
-  // After a full time-out with no change, only a DMA write can end the spin.
-  await_write(nullptr, SIZE_MAX, spun > longest_spin_ ? kNever : now + pause, what);
+  await_write(nullptr, SIZE_MAX, now + std::max({params_.poll_time, kNanosecond, spin_.pause(now)}),
+              what);
 }
 
 void NativeHost::await_write(const volatile void* memory, std::size_t size, std::uint64_t deadline,
                              const char* what) {
   awaited_memory_ = {reinterpret_cast<std::uintptr_t>(memory), size};
-  sleep(deadline, what);
-  awaited_memory_ = {0, 0};
+  await(deadline, what);
 }
 
 void NativeHost::await_interrupt(std::uint32_t vector, std::uint64_t deadline, const char* what) {
   if (take_interrupt(vector)) return;
   awaited_vector_ = vector;
-  sleep(deadline, what);
+  await(deadline, what);
   awaited_vector_ = kVectors;
   take_interrupt(vector);
 }
@@ -263,6 +266,17 @@ void NativeHost::log(int level, const char* text) const {
   driver_log_.log(static_cast<Level>(level), "{}", text);
 }
 
+// A program that keeps timing out in vain loses its deadline, so that the simulation comes to rest.
+// It may be taking turns among several rings, so any write wakes it.
+void NativeHost::await(Time deadline, const char* what) {
+  if (deadline < kEndOfTime && spin_.missed(scheduler_.now())) {
+    deadline = kNever;
+    awaited_memory_ = {0, SIZE_MAX};
+  }
+  sleep(deadline < kEndOfTime ? deadline : kNever, what);
+  awaited_memory_ = {0, 0};
+}
+
 void NativeHost::spend(Time duration) {
   if (duration != 0) sleep(scheduler_.now() + duration, nullptr);
 }
@@ -275,6 +289,10 @@ void NativeHost::sleep(Time deadline, const char* what) {
   leave_program();
   if (deadline != kNever) wake_by(std::min(deadline, kEndOfTime));
   wait(woken_);
+  // A write in the instant of waking has set the alarm again, and it would cut the next sleep
+  // short.
+  alarm_.stop();
+  wake_time_ = kNever;
   enter_program();
   awaited_ = nullptr;
 }
@@ -285,13 +303,8 @@ void NativeHost::wake_by(Time time) {
   alarm_.start(time);
 }
 
-void NativeHost::wake() {
-  wake_time_ = kNever;
-  woken_.notify();
-}
-
 void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {
-  spinning_since_ = kNever;
+  spin_.reset();
   const auto start = reinterpret_cast<std::uintptr_t>(bytes);
   if (awaited_memory_.holds(start) || Window{start, length}.holds(awaited_memory_.offset)) {
     wake_by(scheduler_.now() + params_.poll_time);
@@ -302,6 +315,7 @@ bool NativeHost::interrupt_written(const BusAccess& access) {
   const std::uint64_t vector = access.value();
   if (!access.write || access.debug || vector >= kVectors) return false;
   pending_vectors_.set(vector);
+  spin_.reset();
   if (awaited_ != nullptr && (vector == awaited_vector_ || vector == watched_vector_)) {
     wake_by(scheduler_.now() + params_.interrupt_time);
   }

@@ -11,6 +11,7 @@
 #include "platforms/native/guard.h"
 #include "platforms/native/node_heap.h"
 #include "platforms/native/program.h"
+#include "platforms/native/spin_detector.h"
 #include "ports/native/host.h"
 
 namespace apevp {
@@ -70,24 +71,27 @@ class NativeHost final : public Host, private guard::Suspect {
   [[noreturn]] void park();
   void crashed(int signal, const std::vector<void*>& frames) override;
   void hung(const std::vector<void*>& frames) override;
+  static void stop_all();
   std::string place_of(const std::vector<void*>& frames) const;
 
   void transport(bool write, std::uint64_t address, std::uint32_t bytes, std::uint64_t& value);
+  void await(Time deadline, const char* what);
   void spend(Time duration);
   /// Until the deadline, or until something else calls `wake_by`.
   void sleep(Time deadline, const char* what);
   void wake_by(Time time);
-  void wake();
+  void wake() { woken_.notify(); }
   void memory_written(const std::uint8_t* bytes, std::size_t length);
   bool interrupt_written(const BusAccess& access);
   bool take_interrupt(std::uint32_t vector);
 
   static NativeHost* current_;
+  static bool all_stopped_;
 
   Scheduler& scheduler_ = Scheduler::instance();
   Logger driver_log_{Component::kDriver, name()};
   HostParams params_;
-  Time longest_spin_;
+  SpinDetector spin_;
   ape_board board_;
   const NativeProgram& program_;
   std::vector<std::string> arguments_;
@@ -109,7 +113,6 @@ class NativeHost final : public Host, private guard::Suspect {
   std::uint32_t awaited_vector_ = kVectors;
   std::uint32_t watched_vector_ = kVectors;
   std::bitset<kVectors> pending_vectors_;
-  Time spinning_since_ = kNever;
   unsigned clock_reads_ = 0;
 };
 
