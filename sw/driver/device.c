@@ -38,7 +38,8 @@ void ape_msix_route(struct ape_device* device, uint32_t vector, bool unmasked) {
   ape_write(device, entry + 12, unmasked ? 0 : 1);
 }
 
-/* Blocks of an unknown type or version are passed over, so hardware may add its own. */
+/* Blocks of an unknown type are passed over, so hardware may add its own. A later version of a
+ * block only adds registers, so a program keeps working on it. */
 static int find_blocks(struct ape_device* device) {
   const struct {
     uint32_t type, version;
@@ -61,7 +62,7 @@ static int find_blocks(struct ape_device* device) {
     const uint32_t type = ape_read(device, header + APE_BLOCK_TYPE);
     const uint32_t version = ape_read(device, header + APE_BLOCK_VERSION);
     for (size_t i = 0; i < count; ++i) {
-      if (wanted[i].type != type || wanted[i].version != version) continue;
+      if (wanted[i].type != type || version < wanted[i].version) continue;
       *wanted[i].block = (struct ape_block){header, ape_read(device, header + APE_BLOCK_INSTANCES)};
     }
     offset = ape_read(device, header + APE_BLOCK_NEXT);
@@ -69,8 +70,9 @@ static int find_blocks(struct ape_device* device) {
   }
   for (size_t i = 0; i < count; ++i) {
     if (wanted[i].block->instances != 0) continue;
-    ape_port_log(device->port, APE_LOG_WARN, "the NIC has no block of type %#x, version %u",
-                 (unsigned)wanted[i].type, (unsigned)wanted[i].version);
+    ape_port_log(device->port, APE_LOG_WARN,
+                 "the NIC has no block of type %#x, version %u or later", (unsigned)wanted[i].type,
+                 (unsigned)wanted[i].version);
     return APE_ERR_NO_DEVICE;
   }
   return APE_OK;

@@ -19,7 +19,7 @@ void ape_gpu_probe(struct ape_device* device) {
   struct ape_gpu* gpu = &device->gpu;
   const uint64_t block = device->board.gpu;
   if (!block || ape_read(device, block + APE_BLOCK_TYPE) != APE_GPU_BLOCK_TYPE ||
-      ape_read(device, block + APE_BLOCK_VERSION) != APE_GPU_BLOCK_VERSION) {
+      ape_read(device, block + APE_BLOCK_VERSION) < APE_GPU_BLOCK_VERSION) {
     return;
   }
   const uint32_t features = ape_read(device, block + APE_GPU_FEATURES);

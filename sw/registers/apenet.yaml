@@ -283,7 +283,7 @@ devices:
             access: rw
             doc: Control.
             fields:
-              enable: [0, Fetch commands and accept packets.]
+              enable: [0, Take doorbells and accept packets.]
           identity:
             offset: 0x1C
             access: rw
