@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <stdexcept>
 #include <systemc>
+#include <utility>
 
 namespace apevp {
 namespace {
@@ -61,6 +62,25 @@ void Scheduler::wake_kernel(Time now) {
   // The checks of stopped timers may remain, in the past even. They go with the next real event.
   if (idle()) return wake_->cancel();
   wake_->notify(to_kernel(std::max(wheel_.next_time(), now) - now));
+}
+
+void Ticker::request(Time time, bool needed) {
+  const bool revives = needed && !std::exchange(needed_, true);
+  if (revives) ++scheduler_.pending_;
+  if (time < due_) {
+    due_ = time;
+    scheduler_.enqueue(time, phase_, Callback::to<&Ticker::fire>(this));
+  } else if (revives && !scheduler_.dispatching_) {
+    scheduler_.wake_kernel(scheduler_.now());
+  }
+}
+
+void Ticker::fire() {
+  ++scheduler_.pending_;  // the dispatcher counted this event off, but only `needed_` is counted
+  if (due_ > scheduler_.now()) return;
+  due_ = kNever;
+  if (std::exchange(needed_, false)) --scheduler_.pending_;
+  callback_();
 }
 
 void Timer::start(Time deadline) {

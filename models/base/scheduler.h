@@ -33,6 +33,7 @@ class Scheduler {
   void at(Time time, std::function<void()> action);
 
  private:
+  friend class Ticker;
   friend class Timer;
 
   Scheduler();
@@ -75,6 +76,26 @@ class Wakeup {
   Callback callback_;
   Time due_ = kNever;
   Phase phase_;
+};
+
+/// Like Wakeup, for a clock that may run on without keeping the simulation alive.
+class Ticker {
+ public:
+  Ticker(Phase phase, Callback callback) : callback_(callback), phase_(phase) {}
+  Ticker(const Ticker&) = delete;
+  Ticker& operator=(const Ticker&) = delete;
+
+  /// Unless some request since the last tick was `needed`, it ticks only if other events remain.
+  void request(Time time, bool needed);
+
+ private:
+  void fire();
+
+  Scheduler& scheduler_ = Scheduler::instance();
+  Callback callback_;
+  Time due_ = kNever;
+  Phase phase_;
+  bool needed_ = false;
 };
 
 /// A time-out that is cheap to restart and to stop. A stopped timer keeps no simulation alive.

@@ -49,7 +49,8 @@ void LinkReceiver::head(const WireMessage& message) {
     Deframer deframer;
     if (feed(deframer, words) != Event::kHeader) return fault("a packet's head");
     context_.stats.headers_corrected += deframer.header_corrected() ? 1 : 0;
-    packet = pad_with_zeros(deframer.words());
+    // RTL downstream reads the body's words before the tail, so the body stays if it can.
+    if (deframer.words()[0] != encode_header(packet)) packet = pad_with_zeros(deframer.words());
   }
   // Three flipped bits can pass SECDED, so the header may still be wrong.
   if (packet.channel >= channels_.size() ||

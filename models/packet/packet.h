@@ -53,6 +53,8 @@ struct PacketBody {
   /// Set only on a body that was rebuilt from link words. Any other is the sender's own, so its
   /// CRC is right by construction and is not computed until something needs the footer.
   std::optional<std::uint32_t> received_crc;
+  /// While it is still coming out of RTL: how many of its last words have yet to be filled in.
+  std::uint32_t words_pending = 0;
 
   bool extended() const { return type != PacketType::kRaw; }
   std::uint32_t words() const { return packet_words(length, extended()); }

@@ -49,6 +49,18 @@ Word encode_header(const Packet& packet) {
                       .set(header::kHops, packet.hops));
 }
 
+Word encode_footer(const Packet& packet) {
+  const PacketBody& body = *packet.body;
+  return fixed_footer(body)
+      .set(footer::kPoison, packet.poisoned)
+      .set(footer::kEndToEndCrc, body.received_crc ? *body.received_crc : end_to_end_crc(body));
+}
+
+void seal_for_link(std::vector<Word>& words, std::uint32_t link_sequence) {
+  words.back().set(footer::kLinkSequence, link_sequence);
+  words.back().set(footer::kLinkCrc, link_crc(words));
+}
+
 std::vector<Word> encode_packet(const Packet& packet, std::uint32_t link_sequence) {
   const PacketBody& body = *packet.body;
   std::vector<Word> words;
@@ -56,12 +68,8 @@ std::vector<Word> encode_packet(const Packet& packet, std::uint32_t link_sequenc
   words.push_back(encode_header(packet));
   if (body.extended()) words.push_back(body.extension);
   if (body.payload) words.insert(words.end(), body.payload->begin(), body.payload->end());
-  words.push_back(fixed_footer(body)
-                      .set(footer::kLinkSequence, link_sequence)
-                      .set(footer::kPoison, packet.poisoned)
-                      .set(footer::kEndToEndCrc,
-                           body.received_crc ? *body.received_crc : end_to_end_crc(body)));
-  words.back().set(footer::kLinkCrc, link_crc(words));
+  words.push_back(encode_footer(packet));
+  seal_for_link(words, link_sequence);
   return words;
 }
 
@@ -70,27 +78,36 @@ std::uint32_t words_announced(const Word& word) {
                       word.get<PacketType>(header::kType) != PacketType::kRaw);
 }
 
+void decode_header(const Word& word, Packet& packet, PacketBody& body) {
+  body.type = word.get<PacketType>(header::kType);
+  body.target_process = word.get<std::uint8_t>(header::kTargetProcess);
+  body.source_process = word.get<std::uint8_t>(header::kSourceProcess);
+  body.destination = word.get32(header::kDestination);
+  body.length = word.get32(header::kLength);
+  body.address = word.get(header::kAddress);
+  packet.hops = word.get<std::uint16_t>(header::kHops);
+  packet.channel = word.get<std::uint8_t>(header::kChannel);
+}
+
+void decode_footer(const Word& word, Packet& packet, PacketBody& body) {
+  body.source = word.get32(footer::kSource);
+  body.sequence = word.get32(footer::kSequence);
+  body.received_crc = word.get32(footer::kEndToEndCrc);
+  packet.poisoned = word.test(footer::kPoison);
+}
+
 Packet decode_packet(const std::vector<Word>& words) {
-  const Word& first = words.front();
-  const Word& last = words.back();
-  auto body = std::make_shared<PacketBody>();
-  body->type = first.get<PacketType>(header::kType);
-  body->target_process = first.get<std::uint8_t>(header::kTargetProcess);
-  body->source_process = first.get<std::uint8_t>(header::kSourceProcess);
-  body->destination = first.get32(header::kDestination);
-  body->length = first.get32(header::kLength);
-  body->address = first.get(header::kAddress);
-  body->source = last.get32(footer::kSource);
-  body->sequence = last.get32(footer::kSequence);
-  body->received_crc = last.get32(footer::kEndToEndCrc);
+  const auto body = std::make_shared<PacketBody>();
+  Packet packet{body};
+  decode_header(words.front(), packet, *body);
+  decode_footer(words.back(), packet, *body);
   if (body->extended()) body->extension = words[1];
   if (body->length > 0) {
     const auto end = words.end() - 1;
     body->payload = std::make_shared<Payload>(end - payload_words(body->length), end);
   }
   body->count_magic_words();
-  return {std::move(body), first.get<std::uint16_t>(header::kHops),
-          first.get<std::uint8_t>(header::kChannel), last.test(footer::kPoison)};
+  return packet;
 }
 
 bool link_crc_holds(const std::vector<Word>& words) {
