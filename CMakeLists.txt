@@ -12,6 +12,7 @@ include(Dependencies)
 include(RegisterMap)
 
 add_subdirectory(models)
+add_subdirectory(rtl)
 add_subdirectory(sw)
 add_subdirectory(platforms)
 include(Package)

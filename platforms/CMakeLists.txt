@@ -1,15 +1,16 @@
 add_subdirectory(config)
 
-apevp_layer(cluster USES apevp_config apevp_ni apevp_gpu ape_resident)
+apevp_layer(cosim USES apevp_config apevp_rtl ${CMAKE_DL_LIBS})
+apevp_layer(cluster USES apevp_config apevp_rtl apevp_gpu ape_resident)
 apevp_layer(native USES apevp_cluster PkgConfig::LibElf ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(apevp ${cli_sources})
-target_link_libraries(apevp PRIVATE apevp_native Boost::program_options)
+target_link_libraries(apevp PRIVATE apevp_native apevp_cosim Boost::program_options)
 target_compile_definitions(apevp PRIVATE APEVP_VERSION="${PROJECT_VERSION}")
 # Native programs find the simulator through this one symbol.
 target_link_options(apevp PRIVATE LINKER:--export-dynamic-symbol=ape_native_host_v1)
-add_dependencies(apevp ape_programs ape_headers)
+add_dependencies(apevp ape_programs ape_headers rtl_sources)
 install(TARGETS apevp DESTINATION bin)
 
 # One archive for outside platforms, so that our layers are no part of the installed interface.

@@ -20,7 +20,7 @@ function(apevp_tests folder)
                        PROPERTIES TIMEOUT 300 ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
 endfunction()
 
-apevp_tests(platforms apevp_native)
+apevp_tests(platforms apevp_native apevp_cosim)
 apevp_tests(models apevp_ni apevp_gpu ape_resident)
 apevp_tests(system nlohmann_json::nlohmann_json)
 add_dependencies(system_test apevp apevp_nic)

@@ -43,13 +43,14 @@ InputError unknown_option(const std::string& word, const std::vector<Option>& op
 
 }  // namespace
 
-Arguments::Arguments(const std::vector<Option>& options, const std::vector<std::string>& words) {
+Arguments::Arguments(const std::vector<Option>& options, const std::vector<std::string>& words)
+    : words_(words) {
   for (const Option& option : options) fallbacks_[option.name] = option.fallback;
   const auto dashes = std::find(words.begin(), words.end(), "--");
   if (dashes != words.end()) tail_.assign(dashes + 1, words.end());
   try {
     const po::options_description description = description_of(options);
-    po::command_line_parser parser(std::vector<std::string>(words.begin(), dashes));
+    po::command_line_parser parser(std::vector<std::string>(words.begin() + 1, dashes));
     const po::parsed_options parsed = parser.options(description).style(kStyle).run();
     for (const po::option& found : parsed.options) {
       const std::string value = found.value.empty() ? "" : found.value.front();

@@ -21,9 +21,10 @@ struct Option {
 /// The words of one command, sorted into options, operands and what follows `--`.
 class Arguments {
  public:
-  /// Throws InputError.
+  /// `words` starts with the command's name. Throws InputError.
   Arguments(const std::vector<Option>& options, const std::vector<std::string>& words);
 
+  const std::vector<std::string>& words() const { return words_; }
   const std::vector<std::string>& operands() const { return operands_; }
   const std::vector<std::string>& tail() const { return tail_; }
   bool given(const std::string& name) const { return given_.count(name) != 0; }
@@ -43,6 +44,7 @@ class Arguments {
   }
 
  private:
+  std::vector<std::string> words_;
   std::map<std::string, std::vector<std::string>> given_;
   std::map<std::string, std::string> fallbacks_;
   std::vector<std::string> operands_;

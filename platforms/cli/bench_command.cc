@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "platforms/cli/command.h"
+#include "platforms/cli/rtl_options.h"
 #include "platforms/cli/table.h"
 #include "platforms/cluster/torus.h"
 #include "platforms/config/text.h"
@@ -109,7 +110,9 @@ std::string tables(const Json& rows, bool latency) {
 }
 
 Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
-  const RunOptions options = read_simulation_options(arguments);
+  RunOptions options = read_simulation_options(arguments);
+  RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
+  options.rtl = &rtl.session();
   const std::string kind =
       choose(arguments.operands()[1], {"latency", "bandwidth", "bus-read", "bus-write"});
   const bool latency = kind == "latency";
@@ -159,6 +162,7 @@ Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*
                       : fmt::format("{} from node {} to node {} (hops: {}), {}\n", kind, from, to,
                                     torus.hops(from, to), path);
   result.report += tables(result.rows, latency);
+  rtl.finish(result);
   return result;
 }
 
@@ -167,8 +171,8 @@ Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*
 Command bench_command() {
   Command command;
   command.name = "bench";
-  command.operands = "KIND";
-  command.least_operands = command.most_operands = 1;
+  command.operands = "PLATFORM KIND";
+  command.least_operands = command.most_operands = 2;
   command.summary = "Measure latency or bandwidth, through the driver, with the data checked";
   command.details =
       "KIND is one of:\n"

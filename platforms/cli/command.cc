@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/base/log.h"
+#include "platforms/cli/rtl_options.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 
@@ -29,14 +30,17 @@ void set_log_level(const std::string& item) {
 }  // namespace
 
 std::vector<Option> simulation_options() {
-  return {{"seed", "N", "Seed of every random stream", "1"},
-          {"time-limit", "TIME", "Stop at this simulated time, such as 10ms"},
-          {"log", "LEVELS",
-           fmt::format("A level for everything, or a list such as link=debug,ni=info. Levels: {}. "
-                       "Components: {}",
-                       config::one_of({kLevelNames.begin(), kLevelNames.end()}),
-                       config::one_of({kComponentNames.begin(), kComponentNames.end()})),
-           "warn"}};
+  std::vector<Option> options{
+      {"seed", "N", "Seed of every random stream", "1"},
+      {"time-limit", "TIME", "Stop at this simulated time, such as 10ms"},
+      {"log", "LEVELS",
+       fmt::format("A level for everything, or a list such as link=debug,ni=info. Levels: {}. "
+                   "Components: {}",
+                   config::one_of({kLevelNames.begin(), kLevelNames.end()}),
+                   config::one_of({kComponentNames.begin(), kComponentNames.end()})),
+       "warn"}};
+  for (const Option& option : rtl_options()) options.push_back(option);
+  return options;
 }
 
 Option watchdog_option() {
@@ -52,18 +56,46 @@ RunOptions read_simulation_options(const Arguments& arguments) {
   if (arguments.given("time-limit")) {
     options.time_limit = std::min(arguments.parse("time-limit", parse_time), kEndOfTime);
   }
+  read_log_levels(arguments);
+  return options;
+}
+
+void read_log_levels(const Arguments& arguments) {
   arguments.parse("log", [&](const std::string&) {
     for (const std::string& list : arguments.all("log")) {
       for (const std::string& item : config::split(list, ',')) set_log_level(item);
     }
   });
-  return options;
 }
 
 unsigned read_watchdog(const Arguments& arguments) {
   constexpr std::uint64_t kLongest = 1'000'000;
   return static_cast<unsigned>(std::min(arguments.parse("watchdog", parse_count), kLongest));
 }
+
+std::optional<OutputFile> open_output(const Arguments& arguments, const std::string& option) {
+  if (!arguments.given(option)) return std::nullopt;
+  const OutputFile file(option, arguments.text(option));
+  std::vector<std::string> inputs = arguments.operands();
+  if (arguments.given("stimulus")) inputs.push_back(arguments.text("stimulus"));
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    if (!file.replaces(input) || !std::filesystem::exists(input, ignored)) continue;
+    throw InputError(fmt::format("--{}: {} is an input of this command", option,
+                                 config::printable(arguments.text(option))));
+  }
+  for (const std::string other : {"json", "csv", "waves", "vectors", "save-stimulus"}) {
+    if (other == option || !arguments.given(other)) continue;
+    const std::string name = arguments.text(other);
+    if (file.is_standard_output() ? OutputFile(other, name).is_standard_output()
+                                  : file.replaces(name)) {
+      throw InputError(fmt::format("--{} and --{} name the same place", option, other));
+    }
+  }
+  return file;
+}
+
+std::filesystem::path data_folder() { return install_prefix() / "share" / "apevp"; }
 
 std::filesystem::path install_prefix() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "platforms/cli/arguments.h"
+#include "platforms/cli/output_file.h"
 #include "platforms/cli/result.h"
 
 namespace apevp::cli {
@@ -10,15 +12,17 @@ namespace apevp::cli {
 /// A command that takes a platform and gives results.
 struct Command {
   std::string name;
-  /// What follows PLATFORM in the usage line.
-  std::string operands;
-  std::size_t least_operands = 0;
-  std::size_t most_operands = 0;
+  /// As the usage line shows them.
+  std::string operands = "PLATFORM";
+  std::size_t least_operands = 1;
+  std::size_t most_operands = 1;
+  /// If that operand is left out, the platform is the default one.
+  std::size_t platform_operand = 0;
   bool takes_tail = false;
   std::string summary;
   std::string details;
   std::vector<Option> options;
-  /// `operands()[0]` is the platform. With `quiet`, it prints nothing on standard output.
+  /// With `quiet`, it prints nothing on standard output.
   Result (*run)(const Platform& platform, const Arguments& arguments, bool quiet) = nullptr;
 };
 
@@ -26,19 +30,27 @@ Command run_command();
 Command bench_command();
 Command traffic_command();
 Command check_command();
-/// Returns the exit status.
+Command verify_command();
+/// These return the exit status.
 int compile(const std::vector<std::string>& words);
 extern const char* const kCompileHelp;
+int export_rtl(const std::vector<std::string>& words);
+extern const char* const kRtlHelp;
 
 /// The options of every command that simulates, and of those that run software.
 std::vector<Option> simulation_options();
 Option watchdog_option();
 /// Also sets the log levels.
 RunOptions read_simulation_options(const Arguments& arguments);
+void read_log_levels(const Arguments& arguments);
 unsigned read_watchdog(const Arguments& arguments);
+
+/// Empty if the option is not given. Throws InputError if it names another file of the command.
+std::optional<OutputFile> open_output(const Arguments& arguments, const std::string& option);
 
 /// The folder that holds bin, include and lib: the build tree or an installation.
 std::filesystem::path install_prefix();
 std::filesystem::path runtime_folder();
+std::filesystem::path data_folder();
 
 }  // namespace apevp::cli

@@ -20,7 +20,8 @@ using Words = std::vector<std::string>;
 constexpr int kBadInput = 2;
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(), bench_command(), traffic_command(), check_command()};
+  std::vector<Command> commands{run_command(), bench_command(), traffic_command(), check_command(),
+                                verify_command()};
   for (Command& command : commands) {
     command.options.insert(
         command.options.end(),
@@ -33,8 +34,7 @@ std::vector<Command> all_commands() {
 }
 
 std::string usage_of(const Command& command) {
-  return fmt::format("apevp {} PLATFORM [OPTIONS]{}{}", command.name,
-                     command.operands.empty() ? "" : " ", command.operands);
+  return fmt::format("apevp {} [OPTIONS] {}", command.name, command.operands);
 }
 
 std::string platform_help() {
@@ -51,13 +51,14 @@ std::string general_help() {
   }
   return text +
          "  cc       Build a C program of your own against libape\n"
+         "  rtl      With 'rtl export DIR', copy out the reference RTL\n"
          "  help     Explain a command, or with 'help keys' the platform keys\n\n" +
          platform_help() +
          "\nExamples:\n"
          "  apevp run apenet-plus\n"
          "  apevp bench apenet-plus bandwidth --path gpu-gpu --set bus.gen=3\n\n"
-         "Exit status: 0 success; 1 the software or its data check failed; 2 bad usage or\n"
-         "input; 3 deadlock, stall or time limit.\n";
+         "Exit status: 0 success; 1 the software, its data check or the RTL failed; 2 bad\n"
+         "usage or input; 3 deadlock, stall or time limit.\n";
 }
 
 std::string help_of(const Command& command) {
@@ -68,27 +69,16 @@ std::string help_of(const Command& command) {
 void check_operands(const Command& command, const Arguments& arguments) {
   const Words& operands = arguments.operands();
   std::string problem;
-  if (operands.size() < 1 + command.least_operands) {
-    problem = fmt::format("{} is missing", operands.empty() ? "PLATFORM" : command.operands);
-  } else if (operands.size() > 1 + command.most_operands) {
+  if (operands.size() < command.least_operands) {
     problem =
-        fmt::format("{} is one word too many", config::quote(operands[1 + command.most_operands]));
+        fmt::format("{} is missing", config::split(command.operands, ' ').at(operands.size()));
+  } else if (operands.size() > command.most_operands) {
+    problem =
+        fmt::format("{} is one word too many", config::quote(operands[command.most_operands]));
   } else if (!command.takes_tail && !arguments.tail().empty()) {
     problem = command.name + " takes nothing after --";
   }
   if (!problem.empty()) throw InputError(fmt::format("{}\nusage: {}", problem, usage_of(command)));
-}
-
-std::optional<OutputFile> open_output(const Arguments& arguments, const std::string& option) {
-  if (!arguments.given(option)) return std::nullopt;
-  const OutputFile file(option, arguments.text(option));
-  for (const std::string& input : arguments.operands()) {
-    std::error_code ignored;
-    if (!file.replaces(input) || !std::filesystem::exists(input, ignored)) continue;
-    throw InputError(fmt::format("--{}: {} is an input of this command", option,
-                                 config::printable(arguments.text(option))));
-  }
-  return file;
 }
 
 void report(const Command& command, const Result& result, bool quiet) {
@@ -104,6 +94,7 @@ void report(const Command& command, const Result& result, bool quiet) {
   }
   if (outcome.status == RunStatus::kOk) return;
   std::cerr << "apevp: " << config::replace_all(outcome.diagnosis, "\n", "\n  ") << '\n';
+  if (!result.advice.empty()) std::cerr << result.advice << '\n';
 }
 
 int execute(const Command& command, const Words& words) {
@@ -112,13 +103,12 @@ int execute(const Command& command, const Words& words) {
   check_operands(command, arguments);
   const std::optional<OutputFile> json = open_output(arguments, "json");
   const std::optional<OutputFile> csv = open_output(arguments, "csv");
-  if (json && csv &&
-      (json->replaces(arguments.text("csv")) ||
-       (json->is_standard_output() && csv->is_standard_output()))) {
-    throw InputError("--json and --csv name the same place");
-  }
   const bool quiet = (json && json->is_standard_output()) || (csv && csv->is_standard_output());
-  const Platform platform = load_platform(arguments.operands()[0], arguments.all("set"));
+  const Words& operands = arguments.operands();
+  const Platform platform =
+      load_platform(command.platform_operand < operands.size() ? operands[command.platform_operand]
+                                                               : "apenet-plus",
+                    arguments.all("set"));
 
   const Result result = command.run(platform, arguments, quiet);
   report(command, result, quiet);
@@ -145,14 +135,15 @@ int dispatch(Words words) {
   if (asks_first && words[0] == "keys") return print(keys_help());
 
   const std::vector<Command> commands = all_commands();
-  Words names{"cc"};
+  Words names{"cc", "rtl"};
   for (const Command& command : commands) names.push_back(command.name);
   const std::string name = choose(words[0], names);
-  words.erase(words.begin());
+  const Words rest(words.begin() + 1, words.end());
   const bool asks =
       asks_first || std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"),
                                 [](const auto& word) { return word == "--help" || word == "-h"; });
-  if (name == "cc") return asks ? print(kCompileHelp) : compile(words);
+  if (name == "cc") return asks ? print(kCompileHelp) : compile(rest);
+  if (name == "rtl") return asks ? print(kRtlHelp) : export_rtl(rest);
   const Command& command = *std::find_if(commands.begin(), commands.end(),
                                          [&](const Command& each) { return each.name == name; });
   return asks ? print(help_of(command)) : execute(command, words);
@@ -166,6 +157,9 @@ int sc_main(int argc, char** argv) {
   try {
     status = apevp::cli::dispatch({argv + 1, argv + argc});
   } catch (const apevp::InputError& error) {
+    std::cerr << "apevp: " << error.what() << '\n';
+    status = apevp::cli::kBadInput;
+  } catch (const apevp::cosim::Refusal& error) {
     std::cerr << "apevp: " << error.what() << '\n';
     status = apevp::cli::kBadInput;
   } catch (const std::exception& error) {

@@ -62,19 +62,30 @@ void OutputFile::write(const std::string& text) const {
     if (const int error = write_all(STDOUT_FILENO, text)) fail(error);
     return;
   }
+  write_with([&](const fs::path& path) {
+    const int file = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    const int error = file < 0 ? errno : write_all(file, text);
+    close(file);
+    if (error != 0) throw std::system_error(error, std::generic_category());
+  });
+}
+
+void OutputFile::write_with(const std::function<void(const fs::path&)>& writer) const {
+  const bool in_place = special_ || is_standard_output();
   std::string draft = (path_.parent_path() / ".apevp-XXXXXX").string();
-  const int file = special_ ? open(path_.c_str(), O_WRONLY | O_CLOEXEC) : mkstemp(draft.data());
-  if (file < 0) fail(errno);
-  int error = write_all(file, text);
-  if (!special_ && error == 0 &&
-      (fchmod(file, mode_for(path_)) != 0 || fsync(file) != 0 ||
-       rename(draft.c_str(), path_.c_str()) != 0)) {
-    error = errno;
+  const int file = in_place ? -1 : mkstemp(draft.data());
+  if (!in_place && file < 0) fail(errno);
+  try {
+    writer(!in_place ? fs::path(draft) : special_ ? path_ : "/dev/stdout");
+    if (in_place) return;
+    if (chmod(draft.c_str(), mode_for(path_)) != 0 || fsync(file) != 0 || close(file) != 0 ||
+        rename(draft.c_str(), path_.c_str()) != 0) {
+      throw std::system_error(errno, std::generic_category());
+    }
+  } catch (const std::runtime_error& error) {
+    if (!in_place) unlink(draft.c_str());
+    throw InputError(fmt::format("--{} {}: {}", option_, config::printable(name_), error.what()));
   }
-  close(file);
-  if (error == 0) return;
-  if (!special_) unlink(draft.c_str());
-  fail(error);
 }
 
 void OutputFile::fail(int error) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 namespace apevp::cli {
@@ -17,6 +18,8 @@ class OutputFile {
   bool replaces(const std::filesystem::path& other) const;
   /// Throws InputError.
   void write(const std::string& text) const;
+  /// The same, for a writer that fills the file at a path and may throw std::runtime_error.
+  void write_with(const std::function<void(const std::filesystem::path&)>& writer) const;
 
  private:
   [[noreturn]] void fail(int error) const;

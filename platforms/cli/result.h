@@ -16,6 +16,8 @@ struct Result {
   Json rows = Json::array();
   /// The same for people: whole lines.
   std::string report{};
+  /// What to do about a failure. It follows the diagnosis on standard error.
+  std::string advice{};
 };
 
 double nanoseconds(Time time);

@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "platforms/cli/command.h"
+#include "platforms/cli/rtl_options.h"
 #include "platforms/config/nearest.h"
 #include "platforms/config/text.h"
 #include "platforms/native/native_run.h"
@@ -51,7 +52,9 @@ Json row_of(std::size_t node, const HostReport& host) {
 }
 
 Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
-  const RunOptions options = read_simulation_options(arguments);
+  RunOptions options = read_simulation_options(arguments);
+  RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
+  options.rtl = &rtl.session();
   const std::string name = arguments.operands().size() > 1 ? arguments.operands()[1] : "selftest";
   NativeJob job;
   job.program = find_application(name);
@@ -74,6 +77,7 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
       fmt::format("nodes: {}; packets: {} delivered of {} sent, over {} hops; link retries: {}\n",
                   finished.hosts.size(), counters["packets_delivered"], counters["packets_sent"],
                   counters["packet_hops"], counters["link_retries"]);
+  rtl.finish(result);
   return result;
 }
 
@@ -82,8 +86,8 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
 Command run_command() {
   Command command;
   command.name = "run";
-  command.operands = "[APP] [-- ARGS]";
-  command.most_operands = 1;
+  command.operands = "PLATFORM [APP] [-- ARGS]";
+  command.most_operands = 2;
   command.takes_tail = true;
   command.summary = "Boot every node and run an application";
   command.details =

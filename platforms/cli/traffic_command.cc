@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "platforms/cli/command.h"
+#include "platforms/cli/rtl_options.h"
 #include "platforms/cli/table.h"
 #include "platforms/cluster/traffic.h"
 #include "platforms/config/text.h"
@@ -68,7 +69,9 @@ Json row_of(const TrafficPoint& point) {
 }
 
 Result traffic(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
-  const RunOptions options = read_simulation_options(arguments);
+  RunOptions options = read_simulation_options(arguments);
+  RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
+  options.rtl = &rtl.session();
   const TrafficRun finished = run_traffic(platform, options, read_params(platform, arguments));
   Result result{finished.outcome, options.seed};
   std::vector<TableRow> table{
@@ -81,6 +84,7 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
                      point.saturated ? "yes" : "no"});
   }
   result.report = format_table(table);
+  rtl.finish(result);
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "platforms/cluster/board.h"
 
 #include "models/bus/address_map.h"
+#include "platforms/cluster/blocks.h"
 #include "platforms/cluster/card.h"
 #include "platforms/cluster/network.h"
 
@@ -24,11 +25,11 @@ ape_board describe_board(const Platform& platform, std::uint32_t node) {
 }  // namespace
 
 Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
-             const HostFactory& make_host)
+             const HostFactory& make_host, cosim::Session& rtl)
     : sc_module(name),
       bus_("bus", platform.bus),
       gpu_("gpu", platform.gpu, platform.bus.limits()),
-      nic_(make_nic("nic", platform, switch_params(platform))),
+      nic_(make_nic("nic", platform, switch_params(platform), switch_blocks(platform, node, rtl))),
       host_(make_host("host", describe_board(platform, node))) {
   host_->attach(bus_);
   bus_.nic.bind(nic_->registers);

@@ -38,9 +38,8 @@ class NativeFirmware final : public FirmwareCore {
 }  // namespace
 
 std::unique_ptr<NicModule> make_nic(const char* name, const Platform& platform,
-                                    const SwitchParams& fabric) {
-  return std::make_unique<NicModule>(name, NicParams{platform.nic, fabric, platform.bus},
-                                     BlockFactories::models(),
+                                    const SwitchParams& fabric, const BlockFactories& blocks) {
+  return std::make_unique<NicModule>(name, NicParams{platform.nic, fabric, platform.bus}, blocks,
                                      std::make_unique<NativeFirmware>(platform.nic));
 }
 

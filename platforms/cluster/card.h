@@ -5,8 +5,8 @@
 
 namespace apevp {
 
-/// The NIC of a platform, with the blocks and the firmware that the platform chooses.
+/// The NIC of a platform, with the firmware that the platform chooses.
 std::unique_ptr<NicModule> make_nic(const char* name, const Platform& platform,
-                                    const SwitchParams& fabric);
+                                    const SwitchParams& fabric, const BlockFactories& blocks);
 
 }  // namespace apevp

@@ -82,8 +82,8 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
   static auto& cluster = *new Cluster;
   std::vector<Switch*> switches;
   for (std::uint32_t node = 0; node < nodes; ++node) {
-    cluster.boards.push_back(
-        std::make_unique<Board>(fmt::format("node{}", node).c_str(), platform, node, make_host));
+    cluster.boards.push_back(std::make_unique<Board>(fmt::format("node{}", node).c_str(), platform,
+                                                     node, make_host, *options.rtl));
     switches.push_back(&cluster.boards.back()->fabric());
   }
   const Network& network = cluster.network.emplace(platform, options.seed, std::move(switches));
@@ -96,6 +96,7 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
   }
   network.count(run.outcome.counters);
   judge(run, stop, options.time_limit, network);
+  judge_rtl(*options.rtl, run.outcome);
   return run;
 }
 

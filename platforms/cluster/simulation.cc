@@ -41,6 +41,14 @@ void pause_simulation() {
   sc_core::sc_pause();
 }
 
+void judge_rtl(const cosim::Session& rtl, Outcome& outcome) {
+  outcome.counters.add("rtl_cycles", rtl.cycles());
+  if (!rtl.failure()) return;
+  outcome.status = RunStatus::kFailed;
+  outcome.diagnosis = rtl.diagnosis();
+  outcome.simulated = rtl.failure()->time;
+}
+
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node) {
   const std::uint64_t available = machine_memory();
   if (nodes * bytes_per_node <= available) return;

@@ -5,6 +5,7 @@
 
 #include "models/base/counters.h"
 #include "models/base/time.h"
+#include "rtl/cosim/session.h"
 
 namespace apevp {
 
@@ -13,6 +14,8 @@ enum class RunStatus : std::uint8_t { kOk, kFailed, kDeadlock, kTimeout };
 struct RunOptions {
   std::uint64_t seed = 1;
   Time time_limit = kEndOfTime;
+  /// Never null, though it is empty for a platform with no RTL.
+  cosim::Session* rtl = nullptr;
 };
 
 struct Outcome {
@@ -27,6 +30,9 @@ enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit };
 /// Runs until nothing is left to do, `pause_simulation` is called, or the time has come.
 Stop simulate_until(Time limit);
 void pause_simulation();
+
+/// Adds the RTL's cycles to the counters. Its failure replaces any other verdict.
+void judge_rtl(const cosim::Session& rtl, Outcome& outcome);
 
 /// Refuses, with an InputError, to build more nodes than the machine has memory for.
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node);

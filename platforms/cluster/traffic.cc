@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "platforms/cluster/blocks.h"
 #include "platforms/cluster/network.h"
 #include "platforms/cluster/traffic_node.h"
 #include "platforms/config/units.h"
@@ -34,6 +35,7 @@ class Experiment final : private TrafficNode::Observer {
   bool empty() const { return sources_ == 0 && in_flight_ == 0; }
   void pause_if_empty() const;
   Stop run_point(double load);
+  Stop simulate() const;
   Stop drain();
   void close_point();
   Outcome judge(Stop stop) const;
@@ -71,8 +73,9 @@ Experiment::Experiment(const Platform& platform, const RunOptions& options,
   std::vector<Switch*> switches;
   Observer& observer = *this;
   for (std::uint32_t node = 0; node < torus_.nodes(); ++node) {
-    nodes_.push_back(std::make_unique<TrafficNode>(fmt::format("node{}", node).c_str(), platform,
-                                                   torus_, node, observer));
+    nodes_.push_back(
+        std::make_unique<TrafficNode>(fmt::format("node{}", node).c_str(), platform, torus_, node,
+                                      switch_blocks(platform, node, *options.rtl), observer));
     switches.push_back(&nodes_.back()->fabric());
   }
   network_.emplace(platform, options.seed, std::move(switches));
@@ -93,9 +96,15 @@ void Experiment::pause_if_empty() const {
   if (draining_ && empty()) pause_simulation();
 }
 
+// A failure of the RTL pauses the kernel too, but then nothing more can happen.
+Stop Experiment::simulate() const {
+  const Stop stop = simulate_until(options_.time_limit);
+  return options_.rtl->failure() ? Stop::kAtRest : stop;
+}
+
 Stop Experiment::drain() {
   draining_ = true;
-  const Stop stop = empty() ? Stop::kPaused : simulate_until(options_.time_limit);
+  const Stop stop = empty() ? Stop::kPaused : simulate();
   draining_ = false;
   return stop;
 }
@@ -112,7 +121,7 @@ Stop Experiment::run_point(double load) {
   for (const auto& node : nodes_) node->start(load_, options_.seed);
 
   scheduler.at(load_.start + load_.length, pause_simulation);
-  Stop stop = simulate_until(options_.time_limit);
+  Stop stop = simulate();
   if (stop != Stop::kPaused) return stop;
   if (params_.drain) {
     stop = drain();
@@ -159,7 +168,9 @@ TrafficRun Experiment::run() {
     if (stop == Stop::kPaused) stop = drain();
     if (stop == Stop::kPaused) stop = run_point(load);
   }
-  return {judge(stop), points_};
+  Outcome outcome = judge(stop);
+  judge_rtl(*options_.rtl, outcome);
+  return {outcome, points_};
 }
 
 }  // namespace

@@ -5,12 +5,13 @@
 namespace apevp {
 
 TrafficNode::TrafficNode(const sc_core::sc_module_name& name, const Platform& platform,
-                         const Torus& torus, std::uint32_t node, Observer& observer)
+                         const Torus& torus, std::uint32_t node, const BlockFactories& blocks,
+                         Observer& observer)
     : sc_module(name),
       torus_(torus),
       node_(node),
       observer_(observer),
-      fabric_("switch", switch_params(platform), BlockFactories::models()),
+      fabric_("switch", switch_params(platform), blocks),
       endpoint_(
           fabric_, platform.router, platform.nic.rx_buffer, {Component::kNi, this->name()}, memory_,
           [this](const PacketBody&) {

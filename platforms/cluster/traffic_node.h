@@ -34,7 +34,7 @@ class TrafficNode : public sc_core::sc_module {
   };
 
   TrafficNode(const sc_core::sc_module_name& name, const Platform& platform, const Torus& torus,
-              std::uint32_t node, Observer& observer);
+              std::uint32_t node, const BlockFactories& blocks, Observer& observer);
 
   Switch& fabric() { return fabric_; }
   /// `load` must live until the source has ended.

@@ -1,6 +1,7 @@
 // Every setting of a cluster, as plain data.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -54,6 +55,23 @@ struct Fault {
   FaultKind kind = FaultKind::kLinkDown;
 };
 
+struct NodeSet {
+  bool all = false;
+  /// In increasing order.
+  std::vector<std::uint32_t> nodes;
+
+  bool any() const { return all || !nodes.empty(); }
+  bool has(std::uint32_t node) const {
+    return all || std::binary_search(nodes.begin(), nodes.end(), node);
+  }
+};
+
+/// The nodes on which each block is RTL.
+struct RtlParams {
+  NodeSet link, router, dma;
+  bool skip_idle = true;
+};
+
 struct Platform {
   TopologyParams topology;
   HostParams host;
@@ -63,6 +81,7 @@ struct Platform {
   RouterParams router;
   RoutePolicy routes;
   LinkParams link;
+  RtlParams rtl;
   std::vector<Fault> faults;
 };
 

@@ -189,6 +189,16 @@ std::vector<Key> link_keys(LinkParams& link) {
   };
 }
 
+std::vector<Key> rtl_keys(RtlParams& rtl, const TopologyParams& topology) {
+  return {
+      {"rtl.link", node_set(rtl.link, topology), "The nodes whose link controllers are RTL."},
+      {"rtl.router", node_set(rtl.router, topology), "The nodes whose router is RTL."},
+      {"rtl.dma", node_set(rtl.dma, topology), "The nodes whose DMA data path is RTL."},
+      {"rtl.skip_idle", flag(rtl.skip_idle),
+       "Stop the clock of RTL that says it is idle. Faster, with equal results."},
+  };
+}
+
 std::vector<Key> fault_keys(Platform& platform) {
   return {{"faults", fault_list(platform.faults, platform.topology),
            "Cables to unplug or plug back in, each named by one of its ends."}};
@@ -201,7 +211,7 @@ Schema::Schema(Platform& platform) {
        {topology_keys(platform.topology), host_keys(platform.host), bus_keys(platform.bus),
         gpu_keys(platform.gpu), nic_keys(platform.nic),
         router_keys(platform.router, platform.routes), link_keys(platform.link),
-        fault_keys(platform)}) {
+        rtl_keys(platform.rtl, platform.topology), fault_keys(platform)}) {
     keys_.insert(keys_.end(), section.begin(), section.end());
   }
 }

@@ -177,6 +177,29 @@ Binding dimension_order(Triple& order) {
           }};
 }
 
+Binding node_set(NodeSet& set, const TopologyParams& topology) {
+  const auto read = [&set, &topology](const Node& node) {
+    set = {};
+    if (node.kind == Node::Kind::kList) {
+      for (const Node& item : node.children) set.nodes.push_back(read_node(item, topology.dims));
+    } else if (const std::string word = lowercase(trim(node.scalar())); word == "all") {
+      set.all = true;
+    } else if (word.find_first_not_of("0123456789, ") == std::string::npos) {
+      for (const std::string& id : split(word, ',')) {
+        set.nodes.push_back(read_node({Node::Kind::kScalar, node.line, "", id, {}}, topology.dims));
+      }
+    } else if (word != "none") {
+      throw InputError(quote(node.text) + " is not none, all or a list of nodes");
+    }
+    std::sort(set.nodes.begin(), set.nodes.end());
+    set.nodes.erase(std::unique(set.nodes.begin(), set.nodes.end()), set.nodes.end());
+  };
+  const auto write = [&set] {
+    return set.all ? Json("all") : set.nodes.empty() ? Json("none") : Json(set.nodes);
+  };
+  return {"none, all, or a list of nodes", read, write, true};
+}
+
 Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology) {
   const auto read = [&faults, &topology](const Node& node) {
     if (node.kind != Node::Kind::kList)

@@ -11,6 +11,7 @@ std::uint32_t parse_node(const std::string& text, const std::array<std::uint32_t
 
 Binding radices(std::array<std::uint32_t, 3>& dims);
 Binding dimension_order(std::array<std::uint32_t, 3>& order);
+Binding node_set(NodeSet& set, const TopologyParams& topology);
 Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology);
 
 }  // namespace apevp::config

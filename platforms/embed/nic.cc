@@ -28,8 +28,11 @@ Nic::Nic(const sc_core::sc_module_name& name, const std::string& platform,
          const std::vector<std::string>& settings)
     : sc_module(name), parts_(std::make_unique<Parts>()) {
   const Platform loaded = load_platform(platform, settings);
+  if (loaded.rtl.link.any() || loaded.rtl.router.any() || loaded.rtl.dma.any()) {
+    throw std::runtime_error("rtl: a NIC in another platform cannot have blocks in RTL");
+  }
   parts_->link = loaded.link;
-  parts_->card = make_nic("card", loaded, {loaded.router, loaded.link});
+  parts_->card = make_nic("card", loaded, {loaded.router, loaded.link}, BlockFactories::models());
 }
 
 Nic::~Nic() = default;

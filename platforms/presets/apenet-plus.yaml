@@ -74,4 +74,9 @@ link:
   retry_timeout: auto        # estimate
   retry_limit: 1024          # estimate
   word_exact: false          # setting
+rtl:
+  link: none                 # setting
+  router: none               # setting
+  dma: none                  # setting
+  skip_idle: true            # setting
 faults: []                   # setting

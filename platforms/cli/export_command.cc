@@ -1,0 +1,37 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "platforms/cli/command.h"
+#include "platforms/config/text.h"
+#include "platforms/cosim/tool.h"
+
+namespace apevp::cli {
+
+const char* const kRtlHelp =
+    "usage: apevp rtl export DIR\n"
+    "\n"
+    "Copies the reference RTL, its proofs and its manifest into a new or empty folder,\n"
+    "as a start for your own. Use it with --rtl-dir DIR.\n";
+
+int export_rtl(const Words& words) {
+  namespace fs = std::filesystem;
+  if (words.size() != 2 || words[0] != "export" || words[1].empty() || words[1][0] == '-') {
+    throw InputError("usage: apevp rtl export DIR");
+  }
+  const std::string shown = config::printable(words[1]);
+  try {
+    const fs::path folder = words[1];
+    if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
+      throw InputError(shown + " exists and is not an empty folder, so nothing is written");
+    }
+    fs::create_directories(folder);
+    fs::copy(data_folder() / "rtl", folder, fs::copy_options::recursive);
+  } catch (const fs::filesystem_error& error) {
+    throw InputError(fmt::format("{}: {}", shown, error.code().message()));
+  }
+  std::cout << fmt::format("the reference RTL is in {}\n", shown);
+  return 0;
+}
+
+}  // namespace apevp::cli

@@ -1,0 +1,24 @@
+#include "platforms/cluster/blocks.h"
+
+#include "rtl/cosim/link/rtl_link.h"
+#include "rtl/cosim/router/rtl_router.h"
+
+namespace apevp {
+
+BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim::Session& rtl) {
+  BlockFactories blocks = BlockFactories::models();
+  if (platform.rtl.link.has(node)) {
+    blocks.link = [&rtl, node](const char* name, const LinkParams& params) {
+      return cosim::make_rtl_link(rtl, name, node, params);
+    };
+  }
+  if (platform.rtl.router.has(node)) {
+    blocks.router = [&rtl, node, link = platform.link](const char* name, const RouterParams& params,
+                                                       std::uint32_t link_ports, std::uint32_t) {
+      return cosim::make_rtl_router(rtl, name, node, params, link_ports, link);
+    };
+  }
+  return blocks;
+}
+
+}  // namespace apevp

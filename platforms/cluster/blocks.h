@@ -1,0 +1,12 @@
+#pragma once
+
+#include "models/router/switch.h"
+#include "platforms/config/platform.h"
+#include "rtl/cosim/session.h"
+
+namespace apevp {
+
+/// The model or the RTL of each block, as the platform chooses for this node.
+BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim::Session& rtl);
+
+}  // namespace apevp
