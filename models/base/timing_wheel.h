@@ -9,7 +9,7 @@
 namespace apevp {
 
 /// Orders what happens at one instant, so that no result depends on who scheduled first.
-enum class Phase : std::uint8_t { kArrival, kAction, kArbitration };
+enum class Phase : std::uint8_t { kArrival, kAction, kArbitration, kLaunch };
 
 /// A function and the object it acts on, without std::function's size and allocation.
 struct Callback {

@@ -9,8 +9,7 @@ Cable::Direction::Direction(Cable& owner, unsigned index, std::uint64_t seed)
              [this](WireStep step, WireMessage& message, Time delay) {
                cable.launch(*this, step, message, delay);
              }),
-      random(seed, socket.name()),
-      bits_to_error(random.geometric(owner.bit_error_rate_)) {}
+      errors(Random(seed, socket.name()), owner.bit_error_rate_) {}
 
 void Cable::Direction::arrive() {
   InFlight next = in_flight.pop();
@@ -38,11 +37,22 @@ void Cable::announce_signal() {
   WireMessage message;
   message.signal = plugged_;
   message.lane_skew = lane_skew_;
-  for (Direction& direction : directions_) direction.socket.send(WireStep::kSignal, message, 0);
+  for (Direction& direction : directions_) {
+    Direction& inbound = directions_[1 - direction.from];
+    message.far_end_reads_words = inbound.reads_words;
+    message.errors = &inbound.errors;
+    direction.socket.send(WireStep::kSignal, message, 0);
+  }
 }
 
 void Cable::launch(Direction& direction, WireStep step, WireMessage& message, Time delay) {
-  if (!plugged_) return;
+  if (step == WireStep::kReadsWords) direction.reads_words = true;
+  if (step == WireStep::kReadsWords || !plugged_) return;
+  if (Direction& far = directions_[1 - direction.from]; far.reads_words) {
+    if (tamper_) tamper_(direction.from, step, message);
+    message.arrival = scheduler_.now() + delay + flight_time_;
+    return far.socket.send(step, message, 0);
+  }
   direction.in_flight.push({message, step, false});
   WireMessage& copy = direction.in_flight.back().message;
   if (bit_error_rate_ > 0) add_errors(direction, step, copy);
@@ -52,19 +62,15 @@ void Cable::launch(Direction& direction, WireStep step, WireMessage& message, Ti
 }
 
 void Cable::add_errors(Direction& direction, WireStep step, WireMessage& message) {
-  constexpr std::uint64_t kWordBits = std::uint64_t{8} * kWordBytes;
-  const std::uint64_t end = kWordBits * (step == WireStep::kTail ? frame_words(*message.packet.body)
-                                         : step == WireStep::kHead ? kHeadWords
-                                                                   : kPreambleWords);
-  std::uint64_t bit = (step == WireStep::kTail ? kWordBits * kHeadWords : 0);
-  for (bit += direction.bits_to_error; bit < end;
-       bit += 1 + direction.random.geometric(bit_error_rate_)) {
-    log_.debug("bit {} of word {} from end {} is flipped", bit % kWordBits, bit / kWordBits,
-               direction.from);
-    message.flips.push_back(static_cast<std::uint32_t>(bit));
-    ++bit_errors_;
-  }
-  direction.bits_to_error = bit - end;
+  const std::uint32_t first = step == WireStep::kTail ? kHeadWords : 0;
+  const std::uint32_t end = step == WireStep::kTail   ? frame_words(*message.packet.body)
+                            : step == WireStep::kHead ? kHeadWords
+                                                      : kPreambleWords;
+  direction.errors.pass(end - first, [&](std::uint32_t bit) {
+    log_.debug("bit {} of word {} from end {} is flipped", bit % BitErrors::kWordBits,
+               first + bit / BitErrors::kWordBits, direction.from);
+    message.flips.push_back(first * BitErrors::kWordBits + bit);
+  });
 }
 
 }  // namespace apevp

@@ -6,7 +6,7 @@
 #include "models/base/fifo.h"
 #include "models/base/log.h"
 #include "models/base/message_socket.h"
-#include "models/base/random.h"
+#include "models/link/bit_errors.h"
 #include "models/link/link_params.h"
 #include "models/link/wire_protocol.h"
 
@@ -24,7 +24,10 @@ class Cable : public sc_core::sc_module {
   /// Unplugging loses whatever is in flight.
   void set_plugged(bool plugged);
   void set_tamper(Tamper tamper) { tamper_ = std::move(tamper); }
-  void count(Counters& counters) const { counters.add("bit_errors", bit_errors_); }
+  void count(Counters& counters) const {
+    for (const Direction& direction : directions_)
+      counters.add("bit_errors", direction.errors.count());
+  }
 
  private:
   struct InFlight {
@@ -41,8 +44,8 @@ class Cable : public sc_core::sc_module {
     unsigned from;
     MessageTarget<WireProtocol> socket;
     Fifo<InFlight> in_flight;
-    Random random;
-    std::uint64_t bits_to_error;
+    BitErrors errors;
+    bool reads_words = false;
   };
 
   void start_of_simulation() override { announce_signal(); }
@@ -56,7 +59,6 @@ class Cable : public sc_core::sc_module {
   Time lane_skew_;
   double bit_error_rate_;
   bool plugged_ = true;
-  std::uint64_t bit_errors_ = 0;
   Tamper tamper_;
   std::array<Direction, 2> directions_;
 };

@@ -18,9 +18,11 @@ std::vector<Word> frame_packet(const std::vector<Word>& packet_words) {
   return frame;
 }
 
-std::vector<Word> frame_control(Control control) {
-  return {kMagicWord, control.set(regs::control::kCrc, control_crc(control))};
+Control seal_control(Control control) {
+  return control.set(regs::control::kCrc, control_crc(control));
 }
+
+std::vector<Word> frame_control(Control control) { return {kMagicWord, seal_control(control)}; }
 
 Deframer::Event Deframer::push(const Word& word) {
   const bool magic = word == kMagicWord;

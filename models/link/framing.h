@@ -21,7 +21,8 @@ inline std::uint32_t frame_words(const PacketBody& body) {
 }
 
 std::vector<Word> frame_packet(const std::vector<Word>& packet_words);
-/// Adds the CRC.
+/// Both add the CRC.
+Control seal_control(Control control);
 std::vector<Word> frame_control(Control control);
 
 /// Turns the words of a wire back into packets and control words.

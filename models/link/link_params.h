@@ -29,8 +29,8 @@ struct LinkParams {
 
   /// One edge per 128-bit word, after line coding.
   Clock word_clock() const;
-  /// A word has arrived when its slowest lane has.
-  Time flight_time() const { return latency + lane_skew; }
+  /// A word has arrived when its slowest lane has, and is taken on the next edge of the word clock.
+  Time flight_time() const { return word_clock().edge(latency + lane_skew); }
   std::uint32_t replay_words() const;
   Time effective_retry_timeout() const;
 };

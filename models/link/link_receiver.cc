@@ -57,6 +57,8 @@ void LinkReceiver::head(const WireMessage& message) {
       (channels_[packet.channel].words + packet.words()) * kWordBytes > context_.params.buffer) {
     return fault("a header that fits no buffer");
   }
+  // Its sender has had no answer yet, so this cannot be the replay.
+  if (bad_copy_draining_) return fault("a frame behind a poisoned copy");
   const std::uint8_t index = packet.channel;
   Channel& channel = channels_[index];
   arriving_ = index;
@@ -67,6 +69,10 @@ void LinkReceiver::head(const WireMessage& message) {
 
 void LinkReceiver::tail(const WireMessage& message) {
   if (!arriving_) return;
+  if (message.cut_short) {
+    abandon_arrival({});
+    return fault("a frame that was cut short");
+  }
   const std::uint8_t channel = *arriving_;
   Packet packet = message.packet;
   std::uint16_t sequence = message.link_sequence;
@@ -94,7 +100,7 @@ void LinkReceiver::tail(const WireMessage& message) {
 
 void LinkReceiver::control(const WireMessage& message) {
   if (!hears(message)) return;
-  Control word = message.control;
+  Control word = message.word;
   if (needs_codec(message)) {
     std::vector<Word> words = frame_control(word);
     apply_flips(message.flips, words);

@@ -43,6 +43,8 @@ void LinkSender::stop() {
 }
 
 void LinkSender::head(const Packet& packet) {
+  // A control word that is due gets the slot straight after a frame.
+  if (context_.scheduler.now() == frame_end_) pump();
   unacked_.push(one_hop_on(packet));
   next_replay_ = unacked_.size();
   replay_room_ -= packet.words();
@@ -132,7 +134,7 @@ void LinkSender::send_control(ControlKind kind, bool needs_idle) {
   const Time start = std::max(now, wire_free_ + (needs_idle ? context_.clock.period : 0));
   WireMessage message;
   message.after_idle = start > wire_free_;
-  Control& word = message.control.set(control::kKind, kind);
+  Control& word = message.word.set(control::kKind, kind);
   if (kind == ControlKind::kTrain || kind == ControlKind::kTrained) {
     word.set(control::kCreditEven, context_.params.buffer / kWordBytes);
   } else {
@@ -190,7 +192,8 @@ void LinkSender::send_tail(const Packet& packet, std::size_t index) {
 
 void LinkSender::finish_frame() {
   frame_open_ = false;
-  pump();
+  frame_end_ = context_.scheduler.now();
+  pump_.request(frame_end_);
   PortMessage message;
   context_.router.send(PortStep::kDone, message, 0);
 }

@@ -62,6 +62,7 @@ class LinkSender {
   Time wire_free_ = 0;
   Time frame_start_ = 0;
   bool frame_open_ = false;  // a packet from the router, until its last word
+  Time frame_end_ = kNever;
   bool replay_has_turn_ = false;
 
   std::uint32_t requests_ = 0;  // a bit per ControlKind
@@ -70,7 +71,8 @@ class LinkSender {
   std::uint8_t answer_id_ = 0;
   std::uint8_t node_status_ = 0;
 
-  Wakeup pump_{Phase::kAction, Callback::to<&LinkSender::pump>(this)};
+  /// After arbitration, so that a packet granted at this instant gets the wire.
+  Wakeup pump_{Phase::kLaunch, Callback::to<&LinkSender::pump>(this)};
   Timer timer_{Callback::to<&LinkSender::timed_out>(this)};
 };
 

@@ -6,23 +6,40 @@
 
 namespace apevp {
 
+class BitErrors;
+
 /// The steps between a link and its cable. A step's time is the end of its last word.
 enum class WireStep : std::uint8_t {
   kHead,     ///< MAGIC, START and the header
   kTail,     ///< the rest of that frame
   kControl,  ///< MAGIC and a control word
   kSignal,   ///< from the cable only: the far end can, or can no longer, be heard
+  /// To the cable only, before the simulation starts: this end is RTL, which needs each word in
+  /// its own cycle. It gets messages as they are sent, and draws their bit errors itself.
+  kReadsWords,
+  kWord,  ///< any one word, between two such ends
 };
 
 /// Stands for the words that the link codec would make of it, with `flips` applied.
 struct WireMessage {
   Packet packet;
-  Control control;
+  /// kControl, kWord.
+  Word word;
   std::uint16_t link_sequence = 0;
   /// kHead, kControl: the wire was idle before the first word.
   bool after_idle = false;
+  /// kTail: the wire fell idle before the footer.
+  bool cut_short = false;
+  /// For an end that reads words: when the step takes effect.
+  Time arrival = 0;
+
+  // kSignal
   bool signal = false;
+  bool far_end_reads_words = false;
   Time lane_skew = 0;
+  /// Of the words that come to this end.
+  BitErrors* errors = nullptr;
+
   /// Bits in error, counted from the frame's opening MAGIC.
   std::vector<std::uint32_t> flips;
 };

@@ -52,7 +52,9 @@ static int await_link(struct ape_device* device, unsigned port, struct ape_backo
   for (;;) {
     const uint32_t state = read_state(device, port);
     if (state == APE_LINK_STATE_UP) return APE_OK;
-    const bool may_come_up = state == APE_LINK_STATE_TRAINING || state == APE_LINK_STATE_NO_SIGNAL;
+    /* A link shows that it is enabled only on an edge of its own clock, which may be slow. */
+    const bool may_come_up = state == APE_LINK_STATE_DISABLED || state == APE_LINK_STATE_TRAINING ||
+                             state == APE_LINK_STATE_NO_SIGNAL;
     if (!may_come_up || !ape_back_off(device, backoff)) {
       ape_port_log(device->port, APE_LOG_WARN, "link %s did not train: %s", port_names[port],
                    describe_state(state));

@@ -14,8 +14,7 @@ constexpr std::uint32_t kPayloadBit = kHeadWords * kWordBits;
 using Flips = std::vector<std::uint32_t>;
 
 bool is_control(WireStep step, const WireMessage& message, ControlKind kind) {
-  return step == WireStep::kControl &&
-         message.control.get<ControlKind>(regs::control::kKind) == kind;
+  return step == WireStep::kControl && message.word.get<ControlKind>(regs::control::kKind) == kind;
 }
 
 /// Damages one frame from end 0 of cable 0: the first after `spared` others.
