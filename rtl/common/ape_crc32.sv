@@ -12,6 +12,7 @@ module ape_crc32 #(
 
   // The data bits on which one bit of the result depends. The last data bit adds the polynomial,
   // and each earlier one adds it after one more shift.
+  /* verilator coverage_off */  // it runs only during elaboration
   function automatic logic [Bits-1:0] taps(input logic [4:0] result_bit);
     logic [31:0] effect;
     effect = ReflectedPolynomial;
@@ -20,6 +21,7 @@ module ape_crc32 #(
       effect = (effect >> 1) ^ (effect[0] ? ReflectedPolynomial : 32'h0);
     end
   endfunction
+  /* verilator coverage_on */
 
   // With at least 32 bits of data, the state only adds to the first 32 of them.
   logic [Bits-1:0] mixed;

@@ -17,9 +17,12 @@ struct Mismatch : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-template <class... Args>
-[[noreturn]] void mismatch(fmt::format_string<Args...> format, Args&&... args) {
-  throw Mismatch(fmt::format(format, std::forward<Args>(args)...));
-}
+/// Throws one. It is an object, or a call with strings would find std::mismatch.
+inline constexpr struct {
+  template <class... Args>
+  [[noreturn]] void operator()(fmt::format_string<Args...> format, Args&&... args) const {
+    throw Mismatch(fmt::format(format, std::forward<Args>(args)...));
+  }
+} mismatch{};
 
 }  // namespace apevp::cosim
