@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <iostream>
+
 #include "platforms/cli/command.h"
 #include "platforms/cli/table.h"
 #include "platforms/cluster/traffic.h"
@@ -52,6 +54,29 @@ TrafficParams read_params(const Platform& platform, const Arguments& arguments) 
   return params;
 }
 
+void warn_if_unsure(const TrafficPoint& point, const TrafficParams& params) {
+  constexpr std::uint64_t kFewestPackets = 100;
+  constexpr Time kWarmupTransits = 2;
+  constexpr Time kWindowTransits = 4;
+  if (point.offered_load == 0) return;
+  std::string causes;
+  const auto require = [&](const char* option, Time given, Time transits) {
+    if (given >= transits * point.transit) return;
+    causes += fmt::format("; {} is under {} times the {} that a packet spends in the network",
+                          option, transits, format_time(point.transit));
+  };
+  require("--warmup", params.warmup, kWarmupTransits);
+  require("--duration", params.duration, kWindowTransits);
+  if (point.latency.count() < kFewestPackets) {
+    causes +=
+        fmt::format("; only {} packets were measured, so raise --duration", point.latency.count());
+  }
+  if (causes.empty()) return;
+  std::cerr << fmt::format(
+      "apevp: warning: at load {}, the figures and 'saturated' may be wrong{}\n",
+      point.offered_load, causes);
+}
+
 Json row_of(const TrafficPoint& point) {
   Json row{{"offered_load", point.offered_load},
            {"accepted_load", point.accepted_load},
@@ -69,11 +94,13 @@ Json row_of(const TrafficPoint& point) {
 
 Result traffic(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
   const RunOptions options = read_simulation_options(arguments);
-  const TrafficRun finished = run_traffic(platform, options, read_params(platform, arguments));
+  const TrafficParams params = read_params(platform, arguments);
+  const TrafficRun finished = run_traffic(platform, options, params);
   Result result{finished.outcome, options.seed};
   std::vector<TableRow> table{
       {"offered", "accepted", "latency (ns)", "p99 (ns)", "hops", "packets", "saturated"}};
   for (const TrafficPoint& point : finished.points) {
+    warn_if_unsure(point, params);
     const Json& row = result.rows.emplace_back(row_of(point));
     table.push_back({figure(row["offered_load"], 3), figure(row["accepted_load"], 3),
                      figure(row["latency_avg_ns"], 1), figure(row["latency_p99_ns"], 1),

@@ -24,7 +24,11 @@ class Experiment final : private TrafficNode::Observer {
   };
 
   void made(Time birth) override { ++(birth < params_.warmup ? made_.in_warmup : made_.in_window); }
-  void sent() override { ++in_flight_; }
+  void sent() override {
+    ++in_flight_;
+    ++sent_;
+    departures_ += Scheduler::instance().now();
+  }
   void source_ended() override {
     --sources_;
     pause_if_empty();
@@ -52,6 +56,10 @@ class Experiment final : private TrafficNode::Observer {
   Tally delivered_;
   std::uint64_t sources_ = 0;
   std::uint64_t in_flight_ = 0;
+  std::uint64_t sent_ = 0;
+  /// Sums of times.
+  Wide departures_ = 0;
+  Wide arrivals_ = 0;
   bool draining_ = false;
 };
 
@@ -85,6 +93,7 @@ void Experiment::delivered(Time birth, std::uint32_t hops) {
     point_.latency.add(age - birth);
     point_.hops += hops;
   }
+  arrivals_ += Scheduler::instance().now();
   --in_flight_;
   pause_if_empty();
 }
@@ -106,6 +115,7 @@ Stop Experiment::run_point(double load) {
   point_ = {};
   point_.offered_load = load;
   made_ = delivered_ = {};
+  departures_ = arrivals_ = sent_ = 0;
   sources_ = nodes_.size();
   load_.start = Clock{load_.word_time}.edge(scheduler.now() + training_allowance_);
   load_.chance = load / load_.packet.words();
@@ -133,6 +143,8 @@ void Experiment::close_point() {
   const double before = real(made_.in_warmup - delivered_.in_warmup);
   const double growth = real(made_.in_window) - real(delivered_.in_window);
   point_.saturated = growth > 0.05 * real(made_.in_window) + 3 * std::sqrt(2 * before + growth);
+  const Wide ends = arrivals_ + Wide{in_flight_} * Scheduler::instance().now();
+  if (sent_ != 0) point_.transit = static_cast<Time>((ends - departures_) / sent_);
   points_.push_back(point_);
 }
 

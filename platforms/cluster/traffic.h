@@ -26,6 +26,9 @@ struct TrafficPoint {
   Histogram latency;
   std::uint64_t hops = 0;
   bool saturated = false;
+  /// The mean time from leaving the source's queue to ejection, warm-up included. Unlike the
+  /// latency, it does not grow with the window when the network is saturated.
+  Time transit = 0;
 };
 
 struct TrafficRun {

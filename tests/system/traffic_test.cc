@@ -55,6 +55,20 @@ TEST_F(Traffic, WithoutTheSecondChannelTheRingDeadlocks) {
       testing::ContainsRegex("nodes 0-7: a packet from x. channel 0 waits for x. channel 0"));
 }
 
+TEST_F(Traffic, AWindowThatIsTooShortIsWarnedOf) {
+  using testing::HasSubstr;
+  EXPECT_THAT(apevp({"traffic", "dnp", "--payload", "1KiB", "--load", "1.2"}).err,
+              testing::ContainsRegex("at load 1.2.*only [0-9]+ packets"));
+  EXPECT_THAT(apevp({"traffic", "apenet-plus", "--set", "link.latency=10us", "--load", "0.05"}).err,
+              testing::AllOf(HasSubstr("--warmup is under"), HasSubstr("--duration is under")));
+  EXPECT_EQ(apevp({"traffic", "apenet-plus", "--load", "0,0.2"}).err, "");
+  // Saturated, so the latency is as long as the window however long that is.
+  EXPECT_EQ(apevp({"traffic", "apenet-plus", "--set", "topology.dims=8", "--load", "2", "--warmup",
+                   "100us", "--duration", "200us"})
+                .err,
+            "");
+}
+
 TEST_F(Traffic, BitErrorsLoseNoPacket) {
   const Json counters = load("3x3", "0.2", {"--set", "link.bit_error_rate=1e-5"})["counters"];
   EXPECT_GT(counters["link_retries"], 0);
