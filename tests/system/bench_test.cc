@@ -63,6 +63,19 @@ TEST_F(Bench, TheBreakdownSumsAndBlamesTheRightStage) {
   }
 }
 
+TEST_F(Bench, OnlyAWriteThatIsAnsweredWaitsForMemory) {
+  for (const std::string bus : {"bus.kind=pcie", "bus.kind=axi"}) {
+    const Json base = measure("latency", "32B", {bus})["breakdown_ns"];
+    const Json slow =
+        measure("latency", "32B", {bus, "host.memory_latency=1100ns"})["breakdown_ns"];
+    const bool posted = bus == "bus.kind=pcie";
+    EXPECT_EQ(base["data_write"] == 0, posted);
+    EXPECT_NEAR(slow["data_write"].get<double>() - base["data_write"].get<double>(),
+                posted ? 0 : 1000, 20);
+    EXPECT_NEAR(slow["completion"], base["completion"], 20);
+  }
+}
+
 TEST_F(Bench, OnlyTheLinksOnThePathCarryPackets) {
   const std::string log = apevp({"bench", "apenet-plus", "latency", "--sizes", "32", "--to",
                                  "1,2,4", "--set", "topology.dims=5x5x5", "--log", "link=trace"})
