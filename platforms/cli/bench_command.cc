@@ -126,6 +126,14 @@ Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*
   const std::string path = arguments.parse("path", [](const std::string& text) {
     return choose(text, {"host-host", "host-gpu", "gpu-host", "gpu-gpu"});
   });
+  const bool bus_on_gpu =
+      bus && path.find(kind == "bus-read" ? "gpu-" : "-gpu") != std::string::npos;
+  if (bus_on_gpu && platform.gpu.direct != GpuDirect::kRdma) {
+    throw InputError(
+        fmt::format("--path {}: with gpu.direct {} the NIC reaches only a copy in host memory; use "
+                    "--path host-host, or --set gpu.direct=rdma",
+                    path, regs::name_of(platform.gpu.direct)));
+  }
   const std::string fill = arguments.parse("fill", [](const std::string& text) {
     return choose(text, {"random", "zero", "magic"});
   });

@@ -133,6 +133,19 @@ TEST_F(Bench, EveryKindWorksOnEveryPathAndOnOneNode) {
   }
 }
 
+TEST_F(Bench, ABusTestOfGpuMemoryNeedsRdma) {
+  for (const std::string direct : {"gpu.direct=staged", "gpu.direct=shared"}) {
+    for (const auto& [kind, refused, allowed] :
+         {std::tuple{"bus-read", "gpu-host", "host-gpu"}, {"bus-write", "host-gpu", "gpu-host"}}) {
+      const Finished run =
+          apevp({"bench", "apenet-plus", kind, "--path", refused, "--set", direct});
+      EXPECT_EQ(run.status, 2) << run;
+      EXPECT_THAT(run.err, testing::HasSubstr("gpu.direct=rdma"));
+      measure(kind, "4KiB", {"--path", allowed, direct});
+    }
+  }
+}
+
 TEST_F(Bench, AFailureKeepsTheFinishedRows) {
   const Json run = results({"bench", "apenet-plus", "latency", "--sizes", "32B,1MiB", "--path",
                             "gpu-gpu", "--set", "gpu.bar_size=256KiB"},
