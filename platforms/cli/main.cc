@@ -8,6 +8,7 @@
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/output_file.h"
+#include "platforms/cli/standard_output.h"
 #include "platforms/config/describe.h"
 #include "platforms/config/loader.h"
 #include "platforms/config/text.h"
@@ -120,6 +121,7 @@ int execute(const Command& command, const Words& words) {
   const bool quiet = (json && json->is_standard_output()) || (csv && csv->is_standard_output());
   const Platform platform = load_platform(arguments.operands()[0], arguments.all("set"));
 
+  if (json || csv) outlive_reader();
   const Result result = command.run(platform, arguments, quiet);
   report(command, result, quiet);
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - started;
@@ -171,9 +173,12 @@ int sc_main(int argc, char** argv) {
   } catch (const std::exception& error) {
     std::cerr << "apevp: internal error: " << error.what() << '\n';
   }
+  if (!apevp::cli::flush_standard_output()) {
+    std::cerr << "apevp: cannot write to standard output\n";
+    if (status == 0) status = apevp::cli::kBadInput;
+  }
   // Files that the programs left open are flushed, but nothing is destroyed: the kernel takes
   // quadratic time over that, and the programs' own destructors must not run outside their nodes.
-  std::cout.flush();
   std::fflush(nullptr);
   _exit(status);
 }

@@ -59,7 +59,7 @@ bool OutputFile::replaces(const fs::path& other) const {
 
 void OutputFile::write(const std::string& text) const {
   if (is_standard_output()) {
-    if (const int error = write_all(STDOUT_FILENO, text)) fail(error);
+    if (const int error = write_all(STDOUT_FILENO, text); error != 0 && error != EPIPE) fail(error);
     return;
   }
   std::string draft = (path_.parent_path() / ".apevp-XXXXXX").string();

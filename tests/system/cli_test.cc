@@ -83,6 +83,26 @@ TEST_F(CommandLine, ATimeLimitStillWritesTheResults) {
   EXPECT_THAT(run["diagnosis"].get<std::string>(), HasSubstr("30 us"));
 }
 
+TEST_F(CommandLine, OutputThatCannotBeWrittenIsAnError) {
+  for (const std::string words : {"check dnp", "bench dnp latency --sizes 32B", "--help"}) {
+    const Finished run = execute({"sh", "-c", "\"$0\" " + words + " >/dev/full", program()});
+    EXPECT_EQ(run.status, 2) << words;
+    EXPECT_THAT(run.err, HasSubstr("standard output"));
+  }
+}
+
+TEST_F(CommandLine, AReaderThatLeavesCostsNoResults) {
+  // Descriptor 4 is a pipe that has lost its reader before the run starts.
+  const std::string run = "rm -f pipe; mkfifo pipe; exec 3<>pipe 4>pipe 3<&-; \"$0\" run dnp >&4 ";
+  for (const auto& [options, file] :
+       {std::pair{"--json o.json", "o.json"}, {"--json - --csv o.csv", "o.csv"}}) {
+    const Finished finished = execute({"sh", "-c", run + options, program()});
+    EXPECT_EQ(finished.status, 0) << finished;
+    EXPECT_EQ(finished.err, "");
+    EXPECT_THAT(read_text(folder() / file), HasSubstr("selftest passed"));
+  }
+}
+
 TEST_F(CommandLine, OnlyTheSeedChangesANoisyRun) {
   const auto noisy = [this](const Words& more) {
     Words words{"run", "apenet-plus", "--set", "link.bit_error_rate=1e-5"};
