@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "platforms/cli/command.h"
 #include "platforms/config/text.h"
@@ -43,6 +44,28 @@ Words without_target(const Words& words) {
   return rest;
 }
 
+// Their run-time libraries must be in a process from its start. ASan's contains LeakSanitizer.
+void refuse_unloadable_sanitizers(const Words& flags) {
+  std::set<std::string> chosen;
+  for (const std::string& flag : flags) {
+    const std::size_t equals = flag.find('=');
+    const std::string option = flag.substr(0, equals);
+    for (const std::string& name : config::split(flag.substr(equals + 1), ',')) {
+      if (option == "-fsanitize") chosen.insert(name);
+      if (option == "-fno-sanitize") chosen.erase(name);
+      if (option == "-fno-sanitize" && name == "all") chosen.clear();
+    }
+  }
+  if (chosen.count("address") != 0) chosen.erase("leak");
+  for (const char* name : {"thread", "leak"}) {
+    if (chosen.count(name) == 0) continue;
+    throw InputError(
+        fmt::format("-fsanitize={}: its run-time library cannot be loaded into the simulator; only "
+                    "address and undefined work",
+                    name));
+  }
+}
+
 bool succeeds(Words command) {
   std::vector<char*> argv;
   for (std::string& word : command) argv.push_back(word.data());
@@ -60,6 +83,7 @@ bool succeeds(Words command) {
 
 int compile(const Words& words) {
   Words flags = without_target(words);
+  refuse_unloadable_sanitizers(flags);
   const auto has = [&](const char* flag) {
     return std::find(flags.begin(), flags.end(), flag) != flags.end();
   };

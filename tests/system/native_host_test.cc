@@ -225,6 +225,23 @@ TEST_F(ProgramFile, ASourceThatDoesNotLinkIsRefusedWhenItIsBuilt) {
   }
 }
 
+TEST_F(ProgramFile, SanitizersThatCannotBeLoadedAreRefused) {
+  const std::string source = write("empty.c", "int main(void) { return 0; }\n");
+  for (const char* flag : {"-fsanitize=thread", "-fsanitize=undefined,leak"}) {
+    const Finished built = apevp({"cc", source, "-o", "empty", flag});
+    EXPECT_EQ(built.status, 2) << built;
+    EXPECT_THAT(built.err, HasSubstr("only address and undefined"));
+  }
+  results({"run", "dnp", compile(source, {"-fsanitize=address,leak"})});
+  results({"run", "dnp", compile(source, {"-fsanitize=thread", "-fno-sanitize=all"})});
+}
+
+TEST_F(ProgramFile, CoverageCountsEveryNode) {
+  const std::string source = write("empty.c", "int main(void) { return 0; }\n");
+  results({"run", "dnp", compile(source, {"--coverage"})});
+  EXPECT_THAT(execute({"gcov", "--stdout", source}).out, ContainsRegex(" 8: +1:int main"));
+}
+
 TEST_F(ProgramFile, ObjectsAndLibrariesLinkIntoOneProgram) {
   write("part.c", "#include <math.h>\nint root(int n) { return (int)sqrt(n); }\n");
   ASSERT_EQ(apevp({"cc", "-c", "part.c"}).status, 0);

@@ -34,8 +34,12 @@ void __wrap__exit(int code) {
 void __wrap__Exit(int code) { __wrap__exit(code); }
 void __wrap_quick_exit(int code) { __wrap__exit(code); }
 
+/* In a program built with --coverage. A destructor would call it, but those never run. */
+__attribute__((weak)) void __gcov_exit(void);
+
 void __wrap_exit(int code) {
   while (exit_handler_count > 0) exit_handlers[--exit_handler_count]();
+  if (__gcov_exit) __gcov_exit();
   __wrap__exit(code);
 }
 
