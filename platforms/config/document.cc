@@ -149,6 +149,35 @@ void refuse_binary(const std::string& text, const Source& source) {
   }
 }
 
+// YAML takes a no-break space for a letter, so the key runs on and the error shows somewhere else.
+void refuse_no_break_spaces(const std::vector<std::string>& lines, const Source& source) {
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const std::string_view line = std::string_view(lines[index]).substr(0, lines[index].find('#'));
+    const std::size_t colon = line.find(':');
+    if (colon == std::string::npos || line.find("\u00a0") > colon + 1) continue;
+    throw InputError(
+        fmt::format("{}: a no-break space (U+00A0) is next to this key; use a plain space",
+                    source.at(static_cast<int>(index) + 1)));
+  }
+}
+
+void refuse_code_fence(const std::vector<std::string>& lines, const Source& source) {
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const std::string_view start = trim(lines[index]).substr(0, 3);
+    if (start != "```" && start != "~~~") continue;
+    throw InputError(fmt::format("{}: this is a Markdown code fence, not YAML; remove the line",
+                                 source.at(static_cast<int>(index) + 1)));
+  }
+}
+
+// Only a line that the parser has refused is judged, since a tab may indent inside brackets.
+std::string cause_of(const YAML::Exception& error, const std::vector<std::string>& lines) {
+  const auto index = static_cast<std::size_t>(error.mark.line);
+  const std::string line = index < lines.size() ? lines[index] : "";
+  const bool tabbed = line.find('\t') < line.find_first_not_of(" \t");
+  return printable(error.msg) + (tabbed ? "; the line is indented with a tab, so use spaces" : "");
+}
+
 }  // namespace
 
 const std::string& Node::scalar() const {
@@ -173,6 +202,10 @@ Node parse_document(const std::string& text, const Source& source) {
   // yaml-cpp does not end a line at a lone CR, so a comment would swallow the keys after it.
   const std::string lines = utf16 ? text : replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
   if (!utf16) refuse_binary(lines, source);
+  const auto file_lines =
+      utf16 || !source.has_lines ? std::vector<std::string>{} : split(lines, '\n');
+  refuse_code_fence(file_lines, source);
+  refuse_no_break_spaces(file_lines, source);
   std::istringstream stream(lines);
   TreeBuilder builder(source);
   try {
@@ -182,7 +215,7 @@ Node parse_document(const std::string& text, const Source& source) {
   } catch (const YAML::Exception& error) {
     throw InputError(fmt::format("{}: not valid YAML: {}",
                                  source.at(std::max(error.mark.line, 0) + 1),
-                                 printable(error.msg)));
+                                 cause_of(error, file_lines)));
   }
   return builder.take_root();
 }

@@ -256,6 +256,18 @@ TEST_F(Loader, OnlyPlainYamlIsRead) {
   expect_refused("\"\\e[2J\xff\": 1", {"p.yaml:1", "'\\x1b[2J\\xff'"});
 }
 
+TEST_F(Loader, WhatPastingLeavesBehindIsNamed) {
+  expect_refused("link:\n\tlanes: 2\n", {"p.yaml:2", "indented with a tab"});
+  expect_refused("link:\n  \tlanes: 2\n", {"p.yaml:2", "indented with a tab"});
+  expect_refused("link:\u00a0\n  lanes: 2\n", {"p.yaml:1", "no-break space"});
+  expect_refused("link:\n  lanes:\u00a02\n", {"p.yaml:2", "no-break space"});
+  expect_refused("link:\n\u00a0\u00a0lanes: 2\n", {"p.yaml:2", "no-break space"});
+  expect_refused("```yaml\nbase: dnp\n```\n", {"p.yaml:1", "code fence"});
+  expect_refused("base: dnp\n~~~\n", {"p.yaml:2", "code fence"});
+  EXPECT_NO_THROW(
+      config::parse_document("# note:\u00a0```\nlink: {\n\tlatency: 1\u00a0ns}\n", {"p.yaml"}));
+}
+
 TEST_F(Loader, HugeInputIsRefused) {
   expect_refused(repeat("#", (1 << 20) + 1), {"cannot read p.yaml", "larger than 1 MiB"});
   expect_refused("a: " + repeat("[", 100'000), {"p.yaml:1", "nested more than 16"});
