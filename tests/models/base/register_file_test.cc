@@ -26,8 +26,8 @@ struct Copy {
 
 class Registers : public testing::TestWithParam<std::pair<const char*, const DeviceSpec*>> {
  protected:
-  std::vector<Copy> copies(std::set<Access> kinds = {Access::kRo, Access::kRw, Access::kWo,
-                                                     Access::kRw1c}) const {
+  std::vector<Copy> copies(const std::set<Access>& kinds = {Access::kRo, Access::kRw, Access::kWo,
+                                                            Access::kRw1c}) const {
     std::vector<Copy> found;
     for (std::uint32_t id = 0; id < device.register_count; ++id) {
       const RegisterSpec& spec = device.registers[id];
