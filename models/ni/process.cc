@@ -70,6 +70,11 @@ Process::Process(NiContext& context, const NiEngines& engines, std::uint32_t ind
                    [this](const regs::Completion& entry) { completion_written(entry); }) {}
 
 void Process::open(const Rings& rings) {
+  for (const RingPlace& ring : {rings.commands, rings.receives, rings.completions}) {
+    if (ring.entries <= kMostOperations) continue;
+    return ring_faulted(fmt::format("queue.sizes asks for a ring of {} entries, but the most is {}",
+                                    ring.entries, kMostOperations));
+  }
   reset(rings);
   open_ = true;
 }

@@ -26,6 +26,7 @@ class Process final : private RingOwner, private Transmitter::Owner {
   Process(NiContext& context, const NiEngines& engines, std::uint32_t index,
           Callback receives_changed);
 
+  /// Faults instead if a ring is too large.
   void open(const Rings& rings);
   /// Drops everything that is under way.
   void close();

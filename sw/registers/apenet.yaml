@@ -429,11 +429,11 @@ devices:
             fields:
               busy: [0, DMA to this process's rings is under way.]
               armed: [1, The next completion will raise an interrupt.]
-              faulted: [2, "A doorbell overran its ring, or DMA to a ring failed."]
+              faulted: [2, "A ring is too large, a doorbell overran its ring, or DMA to a ring failed."]
           sizes:
             offset: 0x18
             access: rw
-            doc: Log2 of the entries in each ring.
+            doc: Log2 of the entries in each ring, at most max_ring_log2.
             fields:
               commands: ["3:0", Command ring.]
               receives: ["11:8", Receive ring.]

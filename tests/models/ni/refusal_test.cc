@@ -130,6 +130,24 @@ TEST_F(Refusals, OfADoorbellThatOverrunsOrGoesBackFaultTheProcessUntilItIsReopen
   }
 }
 
+TEST_F(Refusals, OfARingThatIsTooLargeFaultTheProcess) {
+  namespace queue = regs::queue;
+  const std::uint64_t sizes = rig.near.read(queue::kSizes);
+  for (const Field ring :
+       {queue::kSizesCommands, queue::kSizesReceives, queue::kSizesCompletions}) {
+    rig.sender.close();
+    rig.sender.write(queue::kSizes, ring.with(regs::kMaxRingLog2));
+    rig.sender.open();
+    rig.sender.close();
+    const ExpectedWarnings warnings{"queue.sizes asks for a ring of 32768 entries"};
+    rig.sender.write(queue::kSizes, ring.with(regs::kMaxRingLog2 + 1));
+    rig.sender.write(queue::kControl, queue::kControlEnable.with(1));
+    EXPECT_TRUE(rig.sender.status(kStatusFaulted));
+  }
+  rig.sender.write(queue::kSizes, sizes);
+  rig.sender.open();
+}
+
 TEST_F(Refusals, OfADoorbellBeforeEnableFetchNothing) {
   rig.sender.close();
   {
