@@ -2,8 +2,10 @@
 
 #include "lib/internal.h"
 
-int ape_run_bus_test(ape_buffer_t* buffer, struct ape_bus_test* test) {
-  ape_t* ape = buffer->ape;
+int ape_run_bus_test(ape_buffer_t* handle, struct ape_bus_test* test) {
+  struct buffer* buffer = ape_buffer_of(handle);
+  if (!buffer) return APE_ERR_INVALID;
+  struct process* ape = buffer->ape;
   struct ape_region* region = &buffer->region;
   uint32_t command[APE_WORDS(APE_COMMAND)] = {0};
   APE_RECORD_SET(command, APE_COMMAND_OPCODE,

@@ -14,21 +14,21 @@ static int status_of(const uint32_t* completion) {
   return (int)APE_RECORD_GET(completion, APE_COMPLETION_STATUS);
 }
 
-static const volatile uint32_t* next_entry(const ape_t* ape) {
+static const volatile uint32_t* next_entry(const struct process* ape) {
   const size_t index = ape->completions_taken & ((1U << ape->queue.completions_log2) - 1);
   return (const uint32_t*)ape->queue.completions.memory + index * APE_WORDS(APE_COMPLETION);
 }
 
-static bool entry_has_come(const ape_t* ape) {
+static bool entry_has_come(const struct process* ape) {
   const uint32_t pass = ape->completions_taken >> ape->queue.completions_log2;
   return (next_entry(ape)[PHASE_WORD] >> APE_COMPLETION_PHASE_LSB % 32) != pass % 2;
 }
 
-static void ring(ape_t* ape, uint32_t doorbell) {
+static void ring(struct process* ape, uint32_t doorbell) {
   ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ape->completions_taken);
 }
 
-static bool await_entry(ape_t* ape, uint64_t deadline_ps, const char* what) {
+static bool await_entry(struct process* ape, uint64_t deadline_ps, const char* what) {
   for (;;) {
     /* Reading the clock can take time, so it must not come between the look and the sleep. */
     const bool expired = deadline_ps == 0 || ape_system_time_ps() >= deadline_ps;
@@ -44,7 +44,7 @@ static bool await_entry(ape_t* ape, uint64_t deadline_ps, const char* what) {
   }
 }
 
-static void take_entry(ape_t* ape, uint32_t* completion) {
+static void take_entry(struct process* ape, uint32_t* completion) {
   const volatile uint32_t* entry = next_entry(ape);
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
   for (unsigned word = 0; word < APE_WORDS(APE_COMPLETION); ++word) completion[word] = entry[word];
@@ -55,8 +55,8 @@ static void take_entry(ape_t* ape, uint32_t* completion) {
 }
 
 /* Without GPUDirect RDMA, data for a GPU buffer has only got as far as its shadow. */
-static void finish_landing(ape_t* ape, uint32_t* completion) {
-  ape_buffer_t* buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
+static void finish_landing(struct process* ape, uint32_t* completion) {
+  struct buffer* buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
   if (!buffer || status_of(completion) != APE_OK) return;
   const uint64_t offset =
       APE_RECORD_GET(completion, APE_COMPLETION_ADDRESS) - buffer->region.address;
@@ -66,7 +66,7 @@ static void finish_landing(ape_t* ape, uint32_t* completion) {
 }
 
 /* Does the library's part of a completion. Returns the list in which it is to wait, or NULL. */
-static struct ape_pending_list* serve(ape_t* ape, struct ape_pending* pending) {
+static struct ape_pending_list* serve(struct process* ape, struct ape_pending* pending) {
   uint32_t* completion = pending->completion;
   struct ape_slot* slot = NULL;
   switch (kind_of(pending)) {
@@ -94,7 +94,7 @@ static struct ape_pending_list* serve(ape_t* ape, struct ape_pending* pending) {
   return &ape->events;
 }
 
-int ape_progress(ape_t* ape, uint64_t deadline_ps, const char* what) {
+int ape_progress(struct process* ape, uint64_t deadline_ps, const char* what) {
   if (!await_entry(ape, deadline_ps, what)) return APE_ERR_NO_EVENT;
   struct ape_pending* pending = calloc(1, sizeof *pending);
   if (!pending) return APE_ERR_NO_MEMORY;
@@ -108,7 +108,7 @@ int ape_progress(ape_t* ape, uint64_t deadline_ps, const char* what) {
   return APE_OK;
 }
 
-static int await_commands(ape_t* ape, uint32_t most_open, const char* what) {
+static int await_commands(struct process* ape, uint32_t most_open, const char* what) {
   int status = APE_OK;
   while (status == APE_OK && ape->commands.written - ape->commands.completed > most_open) {
     status = ape_progress(ape, APE_FOREVER, what);
@@ -116,9 +116,9 @@ static int await_commands(ape_t* ape, uint32_t most_open, const char* what) {
   return status;
 }
 
-int ape_drain(ape_t* ape, const char* what) { return await_commands(ape, 0, what); }
+int ape_drain(struct process* ape, const char* what) { return await_commands(ape, 0, what); }
 
-int ape_run_command(ape_t* ape, const uint32_t* command, const char* what) {
+int ape_run_command(struct process* ape, const uint32_t* command, const char* what) {
   int status = await_commands(ape, ape->commands.size - 1, what);
   if (status != APE_OK) return status;
   ape_submit(ape, command, (struct ape_slot){0});
@@ -126,10 +126,10 @@ int ape_run_command(ape_t* ape, const uint32_t* command, const char* what) {
   return status != APE_OK ? status : status_of(ape->own_completion);
 }
 
-static int hand_over(ape_t* ape, struct ape_pending* pending, struct ape_event* event) {
+static int hand_over(struct process* ape, struct ape_pending* pending, struct ape_event* event) {
   const uint32_t* completion = pending->completion;
   const uint32_t kind = kind_of(pending);
-  ape_buffer_t* buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
+  struct buffer* buffer = ape_find_buffer(ape, APE_RECORD_GET32(completion, APE_COMPLETION_KEY));
   const uint64_t address = APE_RECORD_GET(completion, APE_COMPLETION_ADDRESS);
   *event = (struct ape_event){
       .kind = kind == APE_EVENT_KIND_DONE          ? APE_EVENT_DONE
@@ -139,7 +139,7 @@ static int hand_over(ape_t* ape, struct ape_pending* pending, struct ape_event* 
       .remote = (int)APE_RECORD_GET(completion, APE_COMPLETION_REMOTE),
       .node = ape_peer_of(ape, completion),
       .process = APE_RECORD_GET32(completion, APE_COMPLETION_PEER_PROCESS),
-      .buffer = buffer,
+      .buffer = buffer ? buffer->handle : NULL,
       .offset = buffer ? (size_t)(address - buffer->region.address) : 0,
       .length = APE_RECORD_GET32(completion, APE_COMPLETION_LENGTH),
       .immediate = APE_RECORD_GET32(completion, APE_COMPLETION_IMMEDIATE),
@@ -153,7 +153,8 @@ static int hand_over(ape_t* ape, struct ape_pending* pending, struct ape_event* 
   return event->status;
 }
 
-static int next_event(ape_t* ape, struct ape_event* event, uint64_t deadline_ps) {
+static int next_event(ape_t* handle, struct ape_event* event, uint64_t deadline_ps) {
+  struct process* ape = ape_process_of(handle);
   if (!ape || !event) return APE_ERR_INVALID;
   *event = (struct ape_event){.status = APE_ERR_NO_EVENT};
   while (TAILQ_EMPTY(&ape->events)) {
@@ -181,7 +182,8 @@ int ape_wait_for(ape_t* ape, struct ape_event* event, uint64_t timeout_ns) {
   return next_event(ape, event, finite ? now + timeout_ns * 1000 : APE_FOREVER);
 }
 
-int ape_flush(ape_t* ape) {
+int ape_flush(ape_t* handle) {
+  struct process* ape = ape_process_of(handle);
   if (!ape) return APE_ERR_INVALID;
   int first_error = ape_drain(ape, "its transfers to finish, in ape_flush");
   for (struct ape_pending *next, *it = TAILQ_FIRST(&ape->events); it; it = next) {

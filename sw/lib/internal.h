@@ -7,10 +7,11 @@
 #include "ape/ape.h"
 #include "lib/system.h"
 
-struct ape_buffer {
+struct buffer {
+  ape_buffer_t* handle;
   struct ape_region region;
-  ape_t* ape;
-  LIST_ENTRY(ape_buffer) link;
+  struct process* ape;
+  LIST_ENTRY(buffer) link;
 };
 
 /* What the library remembers of a ring entry until its completion. */
@@ -39,7 +40,8 @@ struct ape_pending {
 };
 TAILQ_HEAD(ape_pending_list, ape_pending);
 
-struct ape {
+struct process {
+  ape_t* handle;
   struct ape_device* device;
   struct ape_queue queue;
   bool interrupts;
@@ -48,26 +50,30 @@ struct ape {
   struct ape_pending_list events, notices;
   /* The completion of the last command that the library issued for itself. */
   uint32_t own_completion[APE_WORDS(APE_COMPLETION)];
-  LIST_HEAD(, ape_buffer) buffers;
-  LIST_ENTRY(ape) link;
+  LIST_HEAD(, buffer) buffers;
+  LIST_ENTRY(process) link;
 };
 
+/* These give NULL for a handle that has died or never lived. */
+struct process* ape_process_of(const ape_t* handle);
+struct buffer* ape_buffer_of(const ape_buffer_t* handle);
+
 /* Writes a command and rings the doorbell. The ring must have room. */
-void ape_submit(ape_t* ape, const uint32_t* command, struct ape_slot slot);
+void ape_submit(struct process* ape, const uint32_t* command, struct ape_slot slot);
 /* Issues a command that raises no event, and waits until `own_completion` has its outcome. */
-int ape_run_command(ape_t* ape, const uint32_t* command, const char* what);
+int ape_run_command(struct process* ape, const uint32_t* command, const char* what);
 
 /* Takes one completion from the ring, waiting for it until the deadline. */
-int ape_progress(ape_t* ape, uint64_t deadline_ps, const char* what);
+int ape_progress(struct process* ape, uint64_t deadline_ps, const char* what);
 /* Waits until the NIC has completed every command. */
-int ape_drain(ape_t* ape, const char* what);
-ape_buffer_t* ape_find_buffer(ape_t* ape, uint32_t key);
+int ape_drain(struct process* ape, const char* what);
+struct buffer* ape_find_buffer(struct process* ape, uint32_t key);
 
-static inline uint32_t ape_address_of(const ape_t* ape, unsigned node) {
+static inline uint32_t ape_address_of(const struct process* ape, unsigned node) {
   return ape_torus_address(&ape->device->board.torus, node);
 }
 
-static inline unsigned ape_peer_of(const ape_t* ape, const uint32_t* completion) {
+static inline unsigned ape_peer_of(const struct process* ape, const uint32_t* completion) {
   return ape_torus_node(&ape->device->board.torus,
                         APE_RECORD_GET32(completion, APE_COMPLETION_PEER));
 }

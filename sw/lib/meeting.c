@@ -13,7 +13,7 @@ struct notice {
   uint32_t key;
 };
 
-static int notify(ape_t* ape, unsigned node, uint32_t tag, struct notice notice) {
+static int notify(struct process* ape, unsigned node, uint32_t tag, struct notice notice) {
   uint32_t command[APE_WORDS(APE_COMMAND)] = {0};
   APE_RECORD_SET(command, APE_COMMAND_OPCODE, APE_OPCODE_NOTIFY);
   APE_RECORD_SET(command, APE_COMMAND_DESTINATION, ape_address_of(ape, node));
@@ -31,12 +31,13 @@ static int notify(ape_t* ape, unsigned node, uint32_t tag, struct notice notice)
   }
 }
 
-static bool matches(const ape_t* ape, const uint32_t* completion, unsigned node, uint32_t tag) {
+static bool matches(const struct process* ape, const uint32_t* completion, unsigned node,
+                    uint32_t tag) {
   return APE_RECORD_GET(completion, APE_COMPLETION_IMMEDIATE) == tag &&
          ape_peer_of(ape, completion) == node;
 }
 
-static int await_notice(ape_t* ape, unsigned node, uint32_t tag, struct notice* notice) {
+static int await_notice(struct process* ape, unsigned node, uint32_t tag, struct notice* notice) {
   char what[64];
   if (tag < FIRST_OWN_TAG) {
     snprintf(what, sizeof what, "node %u to tell it tag %lu", node, (unsigned long)tag);
@@ -57,16 +58,18 @@ static int await_notice(ape_t* ape, unsigned node, uint32_t tag, struct notice* 
   return APE_OK;
 }
 
-static bool valid(const ape_t* ape, unsigned node, uint32_t tag) {
+static bool valid(const struct process* ape, unsigned node, uint32_t tag) {
   return ape && node < ape_nodes() && tag < FIRST_OWN_TAG;
 }
 
-int ape_tell(ape_t* ape, unsigned node, uint32_t tag, uint64_t value) {
+int ape_tell(ape_t* handle, unsigned node, uint32_t tag, uint64_t value) {
+  struct process* ape = ape_process_of(handle);
   if (!valid(ape, node, tag)) return APE_ERR_INVALID;
   return notify(ape, node, tag, (struct notice){value >> 32, (uint32_t)value});
 }
 
-int ape_hear(ape_t* ape, unsigned node, uint32_t tag, uint64_t* value) {
+int ape_hear(ape_t* handle, unsigned node, uint32_t tag, uint64_t* value) {
+  struct process* ape = ape_process_of(handle);
   if (!valid(ape, node, tag)) return APE_ERR_INVALID;
   struct notice notice = {0};
   const int status = await_notice(ape, node, tag, &notice);
@@ -74,12 +77,15 @@ int ape_hear(ape_t* ape, unsigned node, uint32_t tag, uint64_t* value) {
   return status;
 }
 
-int ape_tell_buffer(ape_t* ape, unsigned node, uint32_t tag, const ape_buffer_t* buffer) {
+int ape_tell_buffer(ape_t* handle, unsigned node, uint32_t tag, const ape_buffer_t* told) {
+  struct process* ape = ape_process_of(handle);
+  const struct buffer* buffer = ape_buffer_of(told);
   if (!valid(ape, node, tag) || !buffer || buffer->ape != ape) return APE_ERR_INVALID;
   return notify(ape, node, tag, (struct notice){buffer->region.address, buffer->region.key});
 }
 
-int ape_hear_buffer(ape_t* ape, unsigned node, uint32_t tag, struct ape_remote* remote) {
+int ape_hear_buffer(ape_t* handle, unsigned node, uint32_t tag, struct ape_remote* remote) {
+  struct process* ape = ape_process_of(handle);
   if (!valid(ape, node, tag) || !remote) return APE_ERR_INVALID;
   struct notice notice = {0};
   const int status = await_notice(ape, node, tag, &notice);
@@ -88,7 +94,8 @@ int ape_hear_buffer(ape_t* ape, unsigned node, uint32_t tag, struct ape_remote* 
 }
 
 /* The dissemination barrier: after round r, a node has heard from the 2^(r+1) before it. */
-int ape_barrier(ape_t* ape) {
+int ape_barrier(ape_t* handle) {
+  struct process* ape = ape_process_of(handle);
   if (!ape) return APE_ERR_INVALID;
   const unsigned nodes = ape_nodes();
   struct notice empty = {0};

@@ -1,4 +1,5 @@
 /* Opening and closing processes, and their buffers. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "lib/internal.h"
@@ -7,7 +8,30 @@
 #define DEFAULT_RECEIVES 64
 #define DEFAULT_COMPLETIONS 256
 
-static LIST_HEAD(, ape) open_processes = LIST_HEAD_INITIALIZER(open_processes);
+static LIST_HEAD(, process) open_processes = LIST_HEAD_INITIALIZER(open_processes);
+
+/* A handle is a serial number. An address would come to name another object once its own is freed.
+ */
+static void* new_handle(void) {
+  static uintptr_t last;
+  if (++last == 0) ++last;
+  return (void*)last;  // NOLINT(performance-no-int-to-ptr)
+}
+
+struct process* ape_process_of(const ape_t* handle) {
+  struct process* ape = LIST_FIRST(&open_processes);
+  while (ape && ape->handle != handle) ape = LIST_NEXT(ape, link);
+  return ape;
+}
+
+struct buffer* ape_buffer_of(const ape_buffer_t* handle) {
+  for (struct process* ape = LIST_FIRST(&open_processes); ape; ape = LIST_NEXT(ape, link)) {
+    for (struct buffer* it = LIST_FIRST(&ape->buffers); it; it = LIST_NEXT(it, link)) {
+      if (it->handle == handle) return it;
+    }
+  }
+  return NULL;
+}
 
 /* Gives a value that the driver refuses for anything but a power of two. */
 static uint32_t ring_log2(unsigned entries, unsigned if_zero) {
@@ -26,8 +50,9 @@ int ape_open(ape_t** opened, const struct ape_options* options) {
   if (!opened) return APE_ERR_INVALID;
   *opened = NULL;
   if (!options) options = &defaults;
-  ape_t* ape = calloc(1, sizeof *ape);
+  struct process* ape = calloc(1, sizeof *ape);
   if (!ape) return APE_ERR_NO_MEMORY;
+  ape->handle = new_handle();
   ape->device = ape_system_device();
   ape->interrupts = options->interrupts != 0;
   ape->queue.commands_log2 = ring_log2(options->commands, DEFAULT_COMMANDS);
@@ -45,10 +70,10 @@ int ape_open(ape_t** opened, const struct ape_options* options) {
   LIST_INSERT_HEAD(&open_processes, ape, link);
   if (!make_ring(&ape->commands, ape->queue.commands_log2) ||
       !make_ring(&ape->receives, ape->queue.receives_log2)) {
-    ape_close(ape);
+    ape_close(ape->handle);
     return APE_ERR_NO_MEMORY;
   }
-  *opened = ape;
+  *opened = ape->handle;
   return APE_OK;
 }
 
@@ -59,12 +84,13 @@ static void free_pending(struct ape_pending_list* list) {
   }
 }
 
-void ape_close(ape_t* ape) {
+void ape_close(ape_t* handle) {
+  struct process* ape = ape_process_of(handle);
   if (!ape) return;
   ape_drain(ape, "its transfers to finish, in ape_close");
-  for (ape_buffer_t *next, *it = LIST_FIRST(&ape->buffers); it; it = next) {
+  for (struct buffer *next, *it = LIST_FIRST(&ape->buffers); it; it = next) {
     next = LIST_NEXT(it, link);
-    ape_deregister(it);
+    ape_deregister(it->handle);
   }
   ape_queue_close(ape->device, &ape->queue);
   free_pending(&ape->events);
@@ -76,18 +102,23 @@ void ape_close(ape_t* ape) {
 }
 
 void ape_close_all(void) {
-  for (ape_t *next, *it = LIST_FIRST(&open_processes); it; it = next) {
+  for (struct process *next, *it = LIST_FIRST(&open_processes); it; it = next) {
     next = LIST_NEXT(it, link);
-    ape_close(it);
+    ape_close(it->handle);
   }
 }
 
-unsigned ape_process(const ape_t* ape) { return ape->queue.process; }
+unsigned ape_process(const ape_t* handle) {
+  const struct process* ape = ape_process_of(handle);
+  return ape ? ape->queue.process : UINT_MAX;
+}
 
-static int add_buffer(ape_t* ape, struct ape_region region, unsigned access, ape_buffer_t** added) {
+static int add_buffer(ape_t* handle, struct ape_region region, unsigned access,
+                      ape_buffer_t** added) {
+  struct process* ape = ape_process_of(handle);
   if (!ape || !added || access > APE_ALL_ACCESS) return APE_ERR_INVALID;
   *added = NULL;
-  ape_buffer_t* buffer = calloc(1, sizeof *buffer);
+  struct buffer* buffer = calloc(1, sizeof *buffer);
   if (!buffer) return APE_ERR_NO_MEMORY;
   region.process = ape->queue.process;
   region.local_write = access & APE_LOCAL_WRITE;
@@ -95,13 +126,14 @@ static int add_buffer(ape_t* ape, struct ape_region region, unsigned access, ape
   region.remote_write = access & APE_REMOTE_WRITE;
   buffer->region = region;
   buffer->ape = ape;
+  buffer->handle = new_handle();
   const int status = ape_region_add(ape->device, &buffer->region);
   if (status != APE_OK) {
     free(buffer);
     return status;
   }
   LIST_INSERT_HEAD(&ape->buffers, buffer, link);
-  *added = buffer;
+  *added = buffer->handle;
   return APE_OK;
 }
 
@@ -116,8 +148,8 @@ int ape_register_gpu(ape_t* ape, ape_gpu_t memory, size_t length, unsigned acces
 
 /* What has landed in a shadow must reach the GPU before the shadow goes. Once nothing more can
  * land, an empty PUT to ourselves completes after everything that has. */
-static int empty_shadow(ape_buffer_t* buffer) {
-  ape_t* ape = buffer->ape;
+static int empty_shadow(struct buffer* buffer) {
+  struct process* ape = buffer->ape;
   struct ape_region* region = &buffer->region;
   if (!region->shadow.memory || !(region->local_write || region->remote_write)) return APE_OK;
   uint32_t fence[APE_WORDS(APE_COMMAND)] = {0};
@@ -129,7 +161,8 @@ static int empty_shadow(ape_buffer_t* buffer) {
   return ape_run_command(ape, fence, "its transfers to finish, in ape_deregister");
 }
 
-int ape_deregister(ape_buffer_t* buffer) {
+int ape_deregister(ape_buffer_t* handle) {
+  struct buffer* buffer = ape_buffer_of(handle);
   if (!buffer) return APE_ERR_INVALID;
   const int emptied = empty_shadow(buffer);
   const int removed = ape_region_remove(buffer->ape->device, &buffer->region);
@@ -138,18 +171,21 @@ int ape_deregister(ape_buffer_t* buffer) {
   return emptied != APE_OK ? emptied : removed;
 }
 
-ape_buffer_t* ape_find_buffer(ape_t* ape, uint32_t key) {
-  ape_buffer_t* buffer = LIST_FIRST(&ape->buffers);
+struct buffer* ape_find_buffer(struct process* ape, uint32_t key) {
+  struct buffer* buffer = LIST_FIRST(&ape->buffers);
   while (buffer && buffer->region.key != key) buffer = LIST_NEXT(buffer, link);
   return buffer;
 }
 
-struct ape_remote ape_share(const ape_buffer_t* buffer) {
+struct ape_remote ape_share(const ape_buffer_t* handle) {
+  const struct buffer* buffer = ape_buffer_of(handle);
+  if (!buffer) return (struct ape_remote){.node = UINT32_MAX};
   return (struct ape_remote){buffer->region.address, buffer->region.key, ape_node(),
                              buffer->region.process};
 }
 
-int ape_expose(ape_buffer_t* buffer, size_t offset, size_t length) {
+int ape_expose(ape_buffer_t* handle, size_t offset, size_t length) {
+  struct buffer* buffer = ape_buffer_of(handle);
   if (!buffer) return APE_ERR_INVALID;
   if (buffer->region.revoked) return APE_ERR_REVOKED;
   if (offset > buffer->region.length || length > buffer->region.length - offset) {

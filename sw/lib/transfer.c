@@ -5,7 +5,7 @@
 
 #define ADDRESS_LIMIT APE_MASK(APE_COMMAND_LOCAL_ADDRESS_WIDTH)
 
-static void push(ape_t* ape, struct ape_ring* ring, const struct ape_dma* memory,
+static void push(struct process* ape, struct ape_ring* ring, const struct ape_dma* memory,
                  const uint32_t* entry, struct ape_slot slot, uint32_t doorbell) {
   const size_t entry_bytes = memory->size / ring->size;
   const uint32_t index = ring->written++ % ring->size;
@@ -15,7 +15,7 @@ static void push(ape_t* ape, struct ape_ring* ring, const struct ape_dma* memory
   ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ring->written);
 }
 
-void ape_submit(ape_t* ape, const uint32_t* command, struct ape_slot slot) {
+void ape_submit(struct process* ape, const uint32_t* command, struct ape_slot slot) {
   push(ape, &ape->commands, &ape->queue.commands, command, slot, APE_DOORBELL_COMMANDS);
 }
 
@@ -31,31 +31,29 @@ static bool fits(uint64_t address, uint64_t offset) {
   return address <= ADDRESS_LIMIT && offset <= ADDRESS_LIMIT - address;
 }
 
-static uint64_t local_base(const struct ape_transfer* transfer) {
-  return transfer->buffer ? transfer->buffer->region.address : 0;
+static uint64_t base_of(const struct buffer* buffer) { return buffer ? buffer->region.address : 0; }
+static uint32_t key_of(const struct buffer* buffer) { return buffer ? buffer->region.key : 0; }
+
+static bool find_local_side(const struct process* ape, const struct ape_transfer* transfer,
+                            struct buffer** found) {
+  if (!ape || !transfer || (uint64_t)transfer->length >> 32 != 0) return false;
+  *found = ape_buffer_of(transfer->buffer);
+  return (*found ? (*found)->ape == ape : !transfer->buffer && transfer->length == 0) &&
+         fits(base_of(*found), transfer->offset);
 }
 
-static uint32_t local_key(const struct ape_transfer* transfer) {
-  return transfer->buffer ? transfer->buffer->region.key : 0;
-}
-
-static bool local_side_is_valid(const ape_t* ape, const struct ape_transfer* transfer) {
-  return ape && transfer && (uint64_t)transfer->length >> 32 == 0 &&
-         (transfer->buffer ? transfer->buffer->ape == ape : transfer->length == 0) &&
-         fits(local_base(transfer), transfer->offset);
-}
-
-static int start(ape_t* ape, uint32_t opcode, const struct ape_transfer* transfer) {
-  if (!local_side_is_valid(ape, transfer) || transfer->remote.node >= ape_nodes() ||
+static int start(struct process* ape, uint32_t opcode, const struct ape_transfer* transfer) {
+  struct buffer* buffer = NULL;
+  if (!find_local_side(ape, transfer, &buffer) || transfer->remote.node >= ape_nodes() ||
       transfer->remote.process >= APE_MAX_PROCESSES ||
       !fits(transfer->remote.address, transfer->remote_offset) ||
       transfer->flags > (APE_NOTIFY | APE_PROFILE)) {
     return APE_ERR_INVALID;
   }
   if (ape->commands.owed == ape->commands.size) return refuse(&ape->commands);
-  if (transfer->buffer && opcode != APE_OPCODE_GET) {
-    const int status = ape_region_stage(ape->device, &transfer->buffer->region, transfer->offset,
-                                        transfer->length, false);
+  if (buffer && opcode != APE_OPCODE_GET) {
+    const int status =
+        ape_region_stage(ape->device, &buffer->region, transfer->offset, transfer->length, false);
     if (status != APE_OK) return status;
   }
   const unsigned flags = opcode == APE_OPCODE_PUT ? transfer->flags : 0;
@@ -65,8 +63,8 @@ static int start(ape_t* ape, uint32_t opcode, const struct ape_transfer* transfe
   APE_RECORD_SET(command, APE_COMMAND_PROFILE, (flags & APE_PROFILE) != 0);
   APE_RECORD_SET(command, APE_COMMAND_DESTINATION, ape_address_of(ape, transfer->remote.node));
   APE_RECORD_SET(command, APE_COMMAND_TARGET_PROCESS, transfer->remote.process);
-  APE_RECORD_SET(command, APE_COMMAND_LOCAL_ADDRESS, local_base(transfer) + transfer->offset);
-  APE_RECORD_SET(command, APE_COMMAND_LOCAL_KEY, local_key(transfer));
+  APE_RECORD_SET(command, APE_COMMAND_LOCAL_ADDRESS, base_of(buffer) + transfer->offset);
+  APE_RECORD_SET(command, APE_COMMAND_LOCAL_KEY, key_of(buffer));
   APE_RECORD_SET(command, APE_COMMAND_REMOTE_ADDRESS,
                  transfer->remote.address + transfer->remote_offset);
   APE_RECORD_SET(command, APE_COMMAND_REMOTE_KEY, transfer->remote.key);
@@ -78,26 +76,28 @@ static int start(ape_t* ape, uint32_t opcode, const struct ape_transfer* transfe
 }
 
 int ape_put(ape_t* ape, const struct ape_transfer* transfer) {
-  return start(ape, APE_OPCODE_PUT, transfer);
+  return start(ape_process_of(ape), APE_OPCODE_PUT, transfer);
 }
 
 int ape_get(ape_t* ape, const struct ape_transfer* transfer) {
-  return start(ape, APE_OPCODE_GET, transfer);
+  return start(ape_process_of(ape), APE_OPCODE_GET, transfer);
 }
 
 int ape_send(ape_t* ape, const struct ape_transfer* transfer) {
-  return start(ape, APE_OPCODE_SEND, transfer);
+  return start(ape_process_of(ape), APE_OPCODE_SEND, transfer);
 }
 
-int ape_post_receive(ape_t* ape, const struct ape_transfer* transfer) {
-  if (!local_side_is_valid(ape, transfer)) return APE_ERR_INVALID;
+int ape_post_receive(ape_t* handle, const struct ape_transfer* transfer) {
+  struct process* ape = ape_process_of(handle);
+  struct buffer* buffer = NULL;
+  if (!find_local_side(ape, transfer, &buffer)) return APE_ERR_INVALID;
   struct ape_ring* ring = &ape->receives;
   /* SENDs from different nodes can finish out of order, so the next slot may outlast the others. */
   const uint32_t index = ring->written % ring->size;
   if (ring->owed == ring->size || ring->slots[index].opcode != 0) return refuse(ring);
   uint32_t entry[APE_WORDS(APE_RECEIVE)] = {0};
-  APE_RECORD_SET(entry, APE_RECEIVE_ADDRESS, local_base(transfer) + transfer->offset);
-  APE_RECORD_SET(entry, APE_RECEIVE_KEY, local_key(transfer));
+  APE_RECORD_SET(entry, APE_RECEIVE_ADDRESS, base_of(buffer) + transfer->offset);
+  APE_RECORD_SET(entry, APE_RECEIVE_KEY, key_of(buffer));
   APE_RECORD_SET(entry, APE_RECEIVE_LENGTH, transfer->length);
   APE_RECORD_SET(entry, APE_RECEIVE_TAG, index);
   ++ring->owed;

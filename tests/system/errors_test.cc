@@ -25,6 +25,7 @@ TEST_F(Errors, AProcessThatIsNotOpen) { passes_everywhere("no_process"); }
 TEST_F(Errors, GpuMemoryFreedWhilePinned) { passes_on_every_gpu({"freed_while_pinned"}); }
 TEST_F(Errors, MemoryThatCannotBePinned) { passes_on_every_gpu({"bad_address"}); }
 TEST_F(Errors, InvalidArguments) { passes({"invalid"}); }
+TEST_F(Errors, HandlesThatHaveDied) { passes({"dead_handles"}); }
 
 TEST_F(Errors, GpuMemoryFreedDuringATransfer) { passes_on_every_gpu({"freed_in_flight"}); }
 

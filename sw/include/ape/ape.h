@@ -40,6 +40,7 @@ void ape_metric(const char* name, double value);
 
 /* ---- Processes ---- */
 
+/* A handle dies in ape_close. Calls then refuse it with APE_ERR_INVALID. */
 typedef struct ape ape_t;
 
 struct ape_options {
@@ -56,6 +57,7 @@ struct ape_options {
 int ape_open(ape_t** ape, const struct ape_options* options);
 /* Waits for the process's commands, and deregisters its buffers. Exit does this too. */
 void ape_close(ape_t* ape);
+/* UINT_MAX for a dead handle. */
 unsigned ape_process(const ape_t* ape);
 
 /* ---- GPU memory ---- */
@@ -75,6 +77,8 @@ int ape_gpu_load(void* to, ape_gpu_t from, size_t length);
 
 /* ---- Buffers ---- */
 
+/* A handle dies in ape_deregister, or with its process. Calls then refuse it with APE_ERR_INVALID.
+ */
 typedef struct ape_buffer ape_buffer_t;
 
 /* Any buffer can be the source of its own process's PUTs and SENDs. */
@@ -93,11 +97,13 @@ struct ape_remote {
   uint32_t process;
 };
 
+/* The memory must last until it is deregistered: a local variable dies with its function. */
 int ape_register(ape_t* ape, void* memory, size_t length, unsigned access, ape_buffer_t** buffer);
 int ape_register_gpu(ape_t* ape, ape_gpu_t memory, size_t length, unsigned access,
                      ape_buffer_t** buffer);
 /* Once this returns, the NIC no longer touches the memory. */
 int ape_deregister(ape_buffer_t* buffer);
+/* For a dead handle, it names a node that does not exist. */
 struct ape_remote ape_share(const ape_buffer_t* buffer);
 /* Call it after changing GPU memory that peers will GET. Without GPUDirect RDMA they read a copy
  * in host memory, which this refreshes. For any other buffer it does nothing. */

@@ -413,6 +413,45 @@ static void invalid(void) {
   recover();
 }
 
+/* Each handle has a successor, which the heap would put in its place. */
+static void dead_handles(void) {
+  meet((struct ape_options){0});
+  static char bytes[64];
+  ape_buffer_t *dead = NULL, *successor = NULL;
+  OK(ape_register(ape, bytes, sizeof bytes, 0, &dead));
+  OK(ape_deregister(dead));
+  OK(ape_register(ape, bytes, sizeof bytes, 0, &successor));
+  ape_t* closed = open_plain();
+  ape_buffer_t* orphan = NULL;
+  OK(ape_register(closed, bytes, sizeof bytes, 0, &orphan));
+  ape_close(closed);
+  ape_t* reopened = open_plain();
+  struct ape_event event;
+  const int statuses[] = {
+      ape_put(ape, TRANSFER(dead, 0, sizeof bytes, theirs)),
+      ape_put(ape, TRANSFER(dead, 0, 0, theirs)),
+      ape_put(ape, TRANSFER(successor, 0, 1, ape_share(dead))),
+      ape_post_receive(ape, TRANSFER(dead, 0, 1)),
+      ape_tell_buffer(ape, peer, 0, dead),
+      ape_expose(dead, 0, 1),
+      ape_deregister(dead),
+      ape_deregister(orphan),
+      ape_register(closed, bytes, 1, 0, &orphan),
+      ape_put(closed, TRANSFER(NULL)),
+      ape_post_receive(closed, TRANSFER(NULL)),
+      ape_poll(closed, &event),
+      ape_flush(closed),
+      ape_tell(closed, peer, 0, 0),
+      ape_hear(closed, peer, 0, NULL),
+      ape_barrier(closed),
+  };
+  for (size_t i = 0; i < COUNT(statuses); ++i) GIVES(APE_ERR_INVALID, statuses[i]);
+  ape_close(closed);
+  CHECK(ape_process(closed) == ~0U && ape_process(reopened) == 1);
+  OK(ape_deregister(successor));
+  recover();
+}
+
 /* Needs node 0's x+ cable unplugged from 1 ms to 10 ms, and a time-out of 1 ms. */
 static void cable_unplugged(void) {
   meet((struct ape_options){0});
@@ -434,12 +473,12 @@ static void cable_unplugged(void) {
 
 int main(int argc, char** argv) {
   static const struct scenario scenarios[] = {
-      SCENARIO(wrong_key),       SCENARIO(overrun),     SCENARIO(unregistered),
-      SCENARIO(denied),          SCENARIO(ring_full),   SCENARIO(no_receive),
-      SCENARIO(too_long),        SCENARIO(no_process),  SCENARIO(freed_while_pinned),
-      SCENARIO(freed_in_flight), SCENARIO(bar_full),    SCENARIO(target_busy),
-      SCENARIO(exhausted),       SCENARIO(bad_address), SCENARIO(invalid),
-      SCENARIO(cable_unplugged),
+      SCENARIO(wrong_key),       SCENARIO(overrun),      SCENARIO(unregistered),
+      SCENARIO(denied),          SCENARIO(ring_full),    SCENARIO(no_receive),
+      SCENARIO(too_long),        SCENARIO(no_process),   SCENARIO(freed_while_pinned),
+      SCENARIO(freed_in_flight), SCENARIO(bar_full),     SCENARIO(target_busy),
+      SCENARIO(exhausted),       SCENARIO(bad_address),  SCENARIO(invalid),
+      SCENARIO(cable_unplugged), SCENARIO(dead_handles),
   };
   return argc > 1 ? run_scenario(scenarios, COUNT(scenarios), argv) : 2;
 }
