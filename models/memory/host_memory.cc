@@ -70,12 +70,14 @@ bool HostMemory::serve(BusAccess& access) {
       return false;
     }
     std::uint8_t* bytes = found->second.bytes + piece.offset;
-    if (access.write) {
-      std::memcpy(bytes, access.data + piece.done, piece.length);
-      if (on_write) on_write(bytes, piece.length);
-    } else {
-      std::memcpy(access.data + piece.done, bytes, piece.length);
+    std::uint8_t* to = access.write ? bytes : access.data + piece.done;
+    const std::uint8_t* from = access.write ? access.data + piece.done : bytes;
+    if (!copy) {
+      std::memcpy(to, from, piece.length);
+    } else if (!copy(access.address + piece.done, access.write, to, from, piece.length)) {
+      return false;
     }
+    if (access.write && on_write) on_write(bytes, piece.length);
     return true;
   });
 }

@@ -16,6 +16,10 @@ class HostMemory : public sc_core::sc_module {
   static constexpr std::uint64_t kPageBytes = 4096;
 
   DeviceSocket socket;
+  /// If set, makes each copy in place of `memcpy`, and fails the access by returning false.
+  std::function<bool(std::uint64_t address, bool write, void* to, const void* from,
+                     std::size_t length)>
+      copy;
   /// Called after each write from the bus, with the bytes that it changed.
   std::function<void(const std::uint8_t* bytes, std::size_t length)> on_write;
 

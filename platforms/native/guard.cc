@@ -9,8 +9,10 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <csetjmp>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -28,13 +30,34 @@ std::atomic<Suspect*> suspect{nullptr};
 std::atomic<unsigned> ticks_without_yield{0};
 unsigned tick_limit = 0;
 
+sigjmp_buf* volatile recovery = nullptr;
+
+// A fault abandons the action, so it must own nothing.
+template <class Action>
+bool survives(Action action) {
+  sigjmp_buf here;
+  if (sigsetjmp(here, 0) != 0) {
+    recovery = nullptr;
+    return false;
+  }
+  recovery = &here;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  action();
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  recovery = nullptr;
+  return true;
+}
+
+// The unwinder faults on a stack that has been overwritten. The frames before that still count.
 std::vector<void*> frames() {
   std::vector<void*> found(64);
-  found.resize(static_cast<std::size_t>(backtrace(found.data(), static_cast<int>(found.size()))));
+  survives([&] { backtrace(found.data(), static_cast<int>(found.size())); });
+  found.erase(std::remove(found.begin(), found.end(), nullptr), found.end());
   return found;
 }
 
 void on_crash(int signal) {
+  if (recovery != nullptr) siglongjmp(*recovery, 1);
   if (Suspect* guilty = suspect.exchange(nullptr)) guilty->crashed(signal, frames());
   std::signal(signal, SIG_DFL);
   std::raise(signal);
@@ -117,6 +140,10 @@ bool accessible(void* memory, std::size_t size, bool writable) {
     if (!passed) return false;
   }
   return true;
+}
+
+bool try_copy(void* to, const void* from, std::size_t size) {
+  return survives([&] { std::memcpy(to, from, size); });
 }
 
 bool asan_is_loaded() {

@@ -26,6 +26,8 @@ void set_suspect(Suspect* suspect);
 
 /// Whether every page of a range can be accessed. It never faults.
 bool accessible(void* memory, std::size_t size, bool writable);
+/// Returns false if it faults, or if ASan objects.
+bool try_copy(void* to, const void* from, std::size_t size);
 
 bool asan_is_loaded();
 /// ASan must be the first library of a process, so this starts the process again with it.

@@ -32,6 +32,7 @@ NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& plat
       interrupts_("interrupts", [this](BusAccess& access) { return interrupt_written(access); }),
       memory_("memory", platform.host.memory_latency),
       console_(std::move(echo)) {
+  memory_.copy = [this](auto... arguments) { return copy_for_dma(arguments...); };
   memory_.on_write = [this](const std::uint8_t* bytes, std::size_t length) {
     memory_written(bytes, length);
   };
@@ -59,6 +60,7 @@ void NativeHost::run() {
   argv.reserve(arguments_.size() + 1);
   for (std::string& argument : arguments_) argv.push_back(argument.data());
   argv.push_back(nullptr);
+  lent_.set_stack_top(__builtin_frame_address(0));
   enter_program();
   try {
     const NativeProgram::Copy copy = program_.load();
@@ -72,7 +74,7 @@ void NativeHost::run() {
 }
 
 void NativeHost::enter_program() {
-  while (all_stopped_) wait(woken_);
+  while (all_stopped_ || report_.exit_code) wait(woken_);
   current_ = this;
   console_.enter();
   errno = libc_.error_number;
@@ -121,6 +123,15 @@ void NativeHost::hung(const std::vector<void*>& frames) {
   park();
 }
 
+void NativeHost::stop_asleep(std::string cause) {
+  if (report_.exit_code) return;
+  report_.exit_code = 128 + SIGSEGV;
+  report_.state = std::move(cause);
+  report_.ended = scheduler_.now();
+  console_.finish();
+  alarm_.stop();
+}
+
 // A pause alone would still run every program that is due at this instant.
 void NativeHost::stop_all() {
   all_stopped_ = true;
@@ -148,6 +159,7 @@ void NativeHost::transport(bool write, std::uint64_t address, std::uint32_t byte
   tlm::tlm_generic_payload payload;
   prepare(payload, write, address, reinterpret_cast<std::uint8_t*>(&value), bytes);
   sc_core::sc_time delay;
+  lent_.set_sleeping_frame(__builtin_frame_address(0));
   leave_program();
   cpu_->b_transport(payload, delay);
   enter_program();
@@ -191,18 +203,21 @@ bool NativeHost::pin(void* memory, std::size_t size, bool writable, std::uint64_
   if (verdict == NodeHeap::Verdict::kNotOurs && !guard::accessible(memory, size, writable)) {
     return false;
   }
-  return for_each_piece(0, size, HostMemory::kPageBytes, [&](const Piece& piece) {
+  const bool mapped = for_each_piece(0, size, HostMemory::kPageBytes, [&](const Piece& piece) {
     const auto page = memory_.map_page(static_cast<std::uint8_t*>(memory) + piece.done,
                                        static_cast<std::uint32_t>(piece.length), writable);
     pages[piece.page] = page.value_or(0);
     if (!page) unpin(memory, piece.done, pages);
     return page.has_value();
   });
+  if (mapped && verdict == NodeHeap::Verdict::kNotOurs) lent_.add(memory, size, pages);
+  return mapped;
 }
 
 void NativeHost::unpin(void* memory, std::size_t size, const std::uint64_t* pages) {
   for (std::size_t page = 0; page < divide_up(size, HostMemory::kPageBytes); ++page) {
     memory_.unmap(pages[page], HostMemory::kPageBytes);
+    lent_.remove(pages[page]);
   }
   heap_.unpin(memory);
 }
@@ -286,6 +301,7 @@ void NativeHost::spend(Time duration) {
 void NativeHost::sleep(Time deadline, const char* what) {
   awaited_ = what;
   clock_reads_ = 0;
+  lent_.set_sleeping_frame(__builtin_frame_address(0));
   leave_program();
   if (deadline != kNever) wake_by(std::min(deadline, kEndOfTime));
   wait(woken_);
@@ -301,6 +317,26 @@ void NativeHost::wake_by(Time time) {
   if (time >= wake_time_) return;
   wake_time_ = time;
   alarm_.start(time);
+}
+
+bool NativeHost::copy_for_dma(std::uint64_t address, bool write, void* to, const void* from,
+                              std::size_t length) {
+  const char* cause = nullptr;
+  switch (lent_.state_of(address)) {
+    case LentPages::State::kUnmapped:
+      cause = "that the program has unmapped";
+      break;
+    case LentPages::State::kReturned:
+      cause = "on the stack of a function that has returned";
+      break;
+    default:
+      if (guard::try_copy(to, from, length)) return true;
+      cause = "that the program has made inaccessible";
+      if (guard::asan_is_loaded()) stop_all();
+  }
+  stop_asleep(fmt::format("crashed by a DMA {} a registered buffer {}",
+                          write ? "write to" : "read from", cause));
+  return false;
 }
 
 void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {

@@ -9,6 +9,7 @@
 #include "platforms/config/platform.h"
 #include "platforms/native/console.h"
 #include "platforms/native/guard.h"
+#include "platforms/native/lent_pages.h"
 #include "platforms/native/node_heap.h"
 #include "platforms/native/program.h"
 #include "platforms/native/spin_detector.h"
@@ -40,6 +41,7 @@ class NativeHost final : public Host, private guard::Suspect {
   void unmap_contiguous(std::uint64_t address, std::size_t size) { memory_.unmap(address, size); }
   bool pin(void* memory, std::size_t size, bool writable, std::uint64_t* pages);
   void unpin(void* memory, std::size_t size, const std::uint64_t* pages);
+  void unmapped(const void* memory, std::size_t size) { lent_.unmapped(memory, size); }
 
   std::uint64_t time_ps();
   void compute_ps(std::uint64_t picoseconds);
@@ -71,6 +73,7 @@ class NativeHost final : public Host, private guard::Suspect {
   [[noreturn]] void park();
   void crashed(int signal, const std::vector<void*>& frames) override;
   void hung(const std::vector<void*>& frames) override;
+  void stop_asleep(std::string cause);
   static void stop_all();
   std::string place_of(const std::vector<void*>& frames) const;
 
@@ -81,6 +84,8 @@ class NativeHost final : public Host, private guard::Suspect {
   void sleep(Time deadline, const char* what);
   void wake_by(Time time);
   void wake() { woken_.notify(); }
+  bool copy_for_dma(std::uint64_t address, bool write, void* to, const void* from,
+                    std::size_t length);
   void memory_written(const std::uint8_t* bytes, std::size_t length);
   bool interrupt_written(const BusAccess& access);
   bool take_interrupt(std::uint32_t vector);
@@ -99,6 +104,7 @@ class NativeHost final : public Host, private guard::Suspect {
   DeviceSocket interrupts_;
   HostMemory memory_;
   NodeHeap heap_{guard::asan_is_loaded()};
+  LentPages lent_;
   Console console_;
   LibcState libc_;
   std::uintptr_t program_base_ = 0;

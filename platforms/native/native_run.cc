@@ -84,4 +84,5 @@ const ape_native_host ape_native_host_v1 = {
     call_host<&NativeHost::metric>,
     call_host<&NativeHost::log>,
     call_host<&NativeHost::halt>,
+    call_host<&NativeHost::unmapped>,
 };

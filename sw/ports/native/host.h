@@ -45,6 +45,9 @@ struct ape_native_host {
   void (*log)(int level, const char* text);
   /* Never returns. */
   void (*halt)(int exit_code);
+
+  /* The program has given up these addresses, whether or not they are pinned. */
+  void (*unmapped)(const void* memory, size_t size);
 };
 
 /* The simulator defines this. */
