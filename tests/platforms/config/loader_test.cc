@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "platforms/config/describe.h"
+#include "platforms/config/document.h"
 #include "platforms/config/text.h"
 #include "tests/platforms/config/refusal.h"
 

@@ -71,9 +71,12 @@ static void harmless(void) {
 }
 
 static void overwritten_stack(void) {
+  static volatile char* volatile next;
+  static unsigned left = 256;
   char local[16];
-  char* volatile start = local;
-  if (ape_node() == 1) memset(start, BLANK, 256);
+  if (ape_node() == 0) return;
+  for (next = local; left > 0; --left) *next++ = (char)BLANK;
+  abort();
 }
 
 int main(int argc, char** argv) {
