@@ -15,9 +15,12 @@
 #include <csetjmp>
 #include <csignal>
 #include <cstring>
+#include <ctime>
 #include <fstream>
 #include <system_error>
+#include <systemc>
 
+#include "platforms/cluster/simulation.h"
 #include "platforms/config/input_error.h"
 
 namespace apevp::guard {
@@ -28,7 +31,8 @@ constexpr const char* kRestarted = "APEVP_PRELOADED_ASAN";
 
 std::atomic<Suspect*> suspect{nullptr};
 std::atomic<unsigned> ticks_without_yield{0};
-unsigned tick_limit = 0;
+std::atomic<unsigned> tick_limit{0};
+std::atomic<std::time_t> interrupted_at{0};
 
 sigjmp_buf* volatile recovery = nullptr;
 
@@ -84,6 +88,28 @@ void handle(int signal, void (*handler)(int)) {
   sigaction(signal, &action, nullptr);
 }
 
+void start_watchdog(unsigned ticks) {
+  tick_limit = ticks;
+  handle(SIGALRM, on_tick);
+  const timeval period{0, 1'000'000 / kTicksPerSecond};
+  const itimerval timer{period, period};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+// A pause only sets flags while the kernel runs. A repeat is fatal, but not one that comes at
+// once: `timeout` signals both the process and its group.
+void on_interrupt(int /*signal*/) {
+  const std::time_t now = std::time(nullptr);
+  if (interrupted()) {
+    if (now > interrupted_at + 1) die_of_interrupt();
+    return;
+  }
+  if (sc_core::sc_get_status() != sc_core::SC_RUNNING) die_of_interrupt();
+  interrupted_at = now;
+  pause_simulation();
+  start_watchdog(1);
+}
+
 void prepend_to_variable(const char* name, const std::string& text) {
   const char* old = std::getenv(name);
   setenv(name, (old != nullptr ? text + ":" + old : text).c_str(), 1);
@@ -100,12 +126,17 @@ void install(unsigned watchdog_seconds) {
     // ASan says more of these than we can, and then aborts.
     if (signal == SIGABRT || signal == SIGILL || !asan_is_loaded()) handle(signal, on_crash);
   }
-  if (watchdog_seconds == 0) return;
-  tick_limit = watchdog_seconds * kTicksPerSecond;
-  handle(SIGALRM, on_tick);
-  const timeval period{0, 1'000'000 / kTicksPerSecond};
-  const itimerval timer{period, period};
-  setitimer(ITIMER_REAL, &timer, nullptr);
+  // A shell starts its background jobs with Ctrl-C ignored.
+  if (std::signal(SIGINT, SIG_IGN) != SIG_IGN) handle(SIGINT, on_interrupt);
+  if (watchdog_seconds != 0) start_watchdog(watchdog_seconds * kTicksPerSecond);
+}
+
+bool interrupted() { return interrupted_at != 0; }
+
+void die_of_interrupt() {
+  std::signal(SIGINT, SIG_DFL);
+  std::raise(SIGINT);
+  _exit(128 + SIGINT);
 }
 
 void set_suspect(Suspect* running) {

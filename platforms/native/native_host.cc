@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "models/base/pieces.h"
 #include "platforms/cluster/simulation.h"
@@ -14,11 +15,13 @@ namespace {
 constexpr std::size_t kMostMetrics = 100'000;
 // A program that reads the clock this often with no time passing is waiting on it.
 constexpr unsigned kFreeClockReads = 1000;
+constexpr std::uint64_t kNapsBeforeHint = SpinDetector::kMostNaps / 10;
 
 }  // namespace
 
 NativeHost* NativeHost::current_ = nullptr;
 bool NativeHost::all_stopped_ = false;
+bool NativeHost::hinted_ = false;
 
 NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& platform,
                        const ape_board& board, const NativeProgram& program,
@@ -50,7 +53,9 @@ HostReport NativeHost::report() const {
   HostReport report = report_;
   report.console = console_.text();
   if (report.state.empty()) {
-    report.state = awaited_ != nullptr ? fmt::format("waiting for {}", awaited_) : "still running";
+    report.state = awaited_ != nullptr ? fmt::format("waiting for {}", awaited_)
+                   : computing_        ? "sleeping or computing"
+                                       : "still running";
   }
   return report;
 }
@@ -115,10 +120,12 @@ void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
 
 void NativeHost::hung(const std::vector<void*>& frames) {
   report_.hung = true;
-  report_.state = fmt::format(
-      "stopped by --watchdog{}: it never yields, and time passes only in calls of libape such as "
-      "ape_wait_memory",
-      place_of(frames));
+  report_.state = guard::interrupted() ? "running" + place_of(frames)
+                                       : fmt::format(
+                                             "stopped by --watchdog{}: it never yields, and time "
+                                             "passes only in calls of libape such as "
+                                             "ape_wait_memory",
+                                             place_of(frames));
   stop_all();
   park();
 }
@@ -159,6 +166,7 @@ void NativeHost::transport(bool write, std::uint64_t address, std::uint32_t byte
   tlm::tlm_generic_payload payload;
   prepare(payload, write, address, reinterpret_cast<std::uint8_t*>(&value), bytes);
   sc_core::sc_time delay;
+  spin_.accessed_register();
   lent_.set_sleeping_frame(__builtin_frame_address(0));
   leave_program();
   cpu_->b_transport(payload, delay);
@@ -233,7 +241,21 @@ std::uint64_t NativeHost::time_ps() {
 
 void NativeHost::compute_ps(std::uint64_t picoseconds) {
   spin_.computed();
+  if (picoseconds == 0) return;
+  computing_ = true;
   spend(std::min(picoseconds, kEndOfTime));
+  computing_ = false;
+  if (spin_.napped(scheduler_.now())) {
+    awaited_memory_ = {0, SIZE_MAX};
+    await(kNever,
+          "a PUT, it seems: it keeps sleeping or computing, and nothing has reached it. If that "
+          "loop does end, raise nic.message_timeout above its length");
+  } else if (spin_.naps() == kNapsBeforeHint && !std::exchange(hinted_, true)) {
+    driver_log_.warn(
+        "the program has slept or computed {} times in a row, and nothing has reached it; after {} "
+        "it is taken to wait for a PUT. Ctrl-C shows what each node is doing",
+        kNapsBeforeHint, SpinDetector::kMostNaps);
+  }
 }
 
 void NativeHost::charge(ape_native_cost cost, std::size_t bytes) {

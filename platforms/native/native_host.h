@@ -92,6 +92,7 @@ class NativeHost final : public Host, private guard::Suspect {
 
   static NativeHost* current_;
   static bool all_stopped_;
+  static bool hinted_;
 
   Scheduler& scheduler_ = Scheduler::instance();
   Logger driver_log_{Component::kDriver, name()};
@@ -120,6 +121,7 @@ class NativeHost final : public Host, private guard::Suspect {
   std::uint32_t watched_vector_ = kVectors;
   std::bitset<kVectors> pending_vectors_;
   unsigned clock_reads_ = 0;
+  bool computing_ = false;
 };
 
 }  // namespace apevp

@@ -5,8 +5,10 @@
 
 #include <fstream>
 
+#include "platforms/cluster/findings.h"
 #include "platforms/cluster/torus.h"
 #include "platforms/config/input_error.h"
+#include "platforms/config/text.h"
 #include "platforms/native/native_host.h"
 
 namespace apevp {
@@ -37,6 +39,17 @@ void check_process_limits(std::uint64_t nodes) {
   }
 }
 
+[[noreturn]] void report_interrupt(const ClusterRun& run) {
+  Findings findings;
+  for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
+    findings.add(node, run.hosts[node].state);
+  }
+  fmt::print(stderr, "apevp: interrupted after {} of simulated time{}\n",
+             format_time(run.outcome.simulated),
+             config::replace_all(findings.lines(), "\n", "\n  "));
+  guard::die_of_interrupt();
+}
+
 }  // namespace
 
 ClusterRun run_native(const Platform& platform, const RunOptions& options, const NativeJob& job) {
@@ -48,13 +61,15 @@ ClusterRun run_native(const Platform& platform, const RunOptions& options, const
   // A huge page under each node's stack and heap would take megabytes for the few pages used.
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   guard::install(job.watchdog_seconds);
-  return run_cluster(platform, options, [&](const char* name, const ape_board& board) {
+  ClusterRun run = run_cluster(platform, options, [&](const char* name, const ape_board& board) {
     Console::Echo echo;
     if (job.echo) {
       echo = [to = job.echo, node = board.node](std::string_view line) { to(node, line); };
     }
     return std::make_unique<NativeHost>(name, platform, board, program, job.arguments, echo);
   });
+  if (guard::interrupted()) report_interrupt(run);
+  return run;
 }
 
 }  // namespace apevp

@@ -95,6 +95,28 @@ TEST_F(Native, TimingOutForEverIsADeadlock) {
   EXPECT_THAT(deadlock("wait_again_and_again", "1"), HasSubstr("node 0: waiting for an event"));
 }
 
+TEST_F(Native, SleepingForEverIsADeadlockAfterAHint) {
+  const Finished run = apevp(command({"sleep_for_ever"}, {"topology.dims=1"}));
+  EXPECT_EQ(run.status, kStuck) << run;
+  EXPECT_THAT(run.err, ContainsRegex("node0[^\n]*slept or computed 1000000 times"));
+  EXPECT_THAT(run.err, ContainsRegex("node 0: waiting for a PUT[^\n]*keeps sleeping"));
+}
+
+TEST_F(Native, ANodeThatKeepsSleepingSeesALatePut) { passes({"late_flag"}); }
+
+TEST_F(Native, CtrlCSaysWhatEachNodeIsDoing) {
+  for (const auto& [how, doing] :
+       {std::pair{"yielding", "sleeping or computing"}, {"stuck", "running in interrupt"}}) {
+    const Finished run =
+        execute(Words{"env", "--default-signal=INT", program()} +
+                command({"interrupt", how}, {"topology.dims=3"}, {"--watchdog", "0"}));
+    EXPECT_EQ(run.status, 130) << run;
+    EXPECT_THAT(run.err, HasSubstr("node 0: waiting for node 1 to tell it tag 5"));
+    EXPECT_THAT(run.err, HasSubstr(std::string("node 1: ") + doing));
+    EXPECT_THAT(run.err, HasSubstr("node 2: exited with code 0"));
+  }
+}
+
 TEST_F(Native, LongComputationsAndTimeOutsAreNoDeadlock) {
   passes({"long_but_finite"}, {"topology.dims=1"});
 }
@@ -238,7 +260,8 @@ TEST_F(ProgramFile, SanitizersThatCannotBeLoadedAreRefused) {
 
 TEST_F(ProgramFile, CoverageCountsEveryNode) {
   const std::string source = write("empty.c", "int main(void) { return 0; }\n");
-  results({"run", "dnp", compile(source, {"--coverage"})});
+  ASSERT_EQ(apevp({"cc", "--coverage", "-c", source}).status, 0);
+  results({"run", "dnp", compile("empty.o", {"--coverage"})});
   EXPECT_THAT(execute({"gcov", "--stdout", source}).out, ContainsRegex(" 8: +1:int main"));
 }
 

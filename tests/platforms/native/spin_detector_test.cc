@@ -26,6 +26,17 @@ TEST(SpinDetector, ALoopThatComputesNeedsBothTheMissesAndTheTimeOut) {
   }
 }
 
+TEST(SpinDetector, ALoopThatNeverPollsNeedsBothTheNapsAndTheTimeOut) {
+  for (const Time step : {kNanosecond, kSecond / 1000}) {
+    SpinDetector spin(kSecond);
+    std::uint64_t naps = 0;
+    while (naps < 2 * SpinDetector::kMostNaps && !spin.napped(naps * step)) ++naps;
+    EXPECT_EQ(naps, (step == kNanosecond ? 2 : 1) * SpinDetector::kMostNaps);
+    spin.accessed_register();
+    EXPECT_FALSE(spin.napped(kEndOfTime));
+  }
+}
+
 TEST(SpinDetector, OnlyAnUnbrokenSpinLengthensAPoll) {
   SpinDetector spin(kSecond);
   spin.missed(0);

@@ -6,6 +6,7 @@
 #include <error.h>
 #include <limits.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -144,6 +145,35 @@ static void wait_again_and_again(void) {
   for (struct ape_event event; ape_wait_for(ape, &event, 1000) != APE_OK;) continue;
 }
 
+static void sleep_for_ever(void) {
+  while (zero == 0) usleep(10);
+}
+
+/* Node 0 sleeps in one piece for longer than node 1 is trusted to sleep in many. */
+static void late_flag(void) {
+  static volatile uint32_t flag;
+  ape_t* ape = open_plain();
+  ape_buffer_t* buffer = NULL;
+  OK(ape_register(ape, (void*)&flag, sizeof flag, APE_ALL_ACCESS, &buffer));
+  const struct ape_remote remote = swap(ape, buffer, 1 - ape_node(), 1 - ape_node());
+  if (ape_node() == 0) {
+    sleep(200);
+    flag = 1;
+    OK(ape_put(ape, TRANSFER(buffer, 0, sizeof flag, remote)));
+  }
+  while (!flag) usleep(10);
+  CHECK(time(NULL) == 200);
+}
+
+static void interrupt(void) {
+  if (ape_node() == 0) ape_hear(open_plain(), 1, 5, NULL);
+  if (ape_node() == 2) return;
+  usleep(1000);
+  raise(SIGINT);
+  for (const bool stuck = asked_for("stuck"); stuck && zero == 0;) continue;
+  sleep_for_ever();
+}
+
 /* Each part lasts several message time-outs, with nothing else going on. */
 static void long_but_finite(void) {
   ape_t* ape = open_plain();
@@ -152,6 +182,7 @@ static void long_but_finite(void) {
     ape_compute_ns(100000);
     GIVES(APE_ERR_NO_EVENT, ape_poll(ape, &event));
   }
+  for (int i = 0; i < 5000000; ++i) usleep(1);
   for (const time_t end = time(NULL) + 5; time(NULL) < end;) {
     GIVES(APE_ERR_NO_EVENT, ape_poll(ape, &event));
   }
@@ -245,6 +276,9 @@ int main(int argc, char** argv) {
       SCENARIO(retry_a_full_ring),
       SCENARIO(poll_between_computing),
       SCENARIO(wait_again_and_again),
+      SCENARIO(sleep_for_ever),
+      SCENARIO(late_flag),
+      SCENARIO(interrupt),
       SCENARIO(long_but_finite),
       SCENARIO(late_message),
       SCENARIO(barriers),
