@@ -21,11 +21,17 @@ class Suspect {
 
 /// A program that runs for `watchdog_seconds` without yielding has hung; 0 waits for ever.
 void install(unsigned watchdog_seconds);
+/// Whether Ctrl-C has paused the simulation. A program that does not yield soon after has hung.
+bool interrupted();
+/// Ends the process as Ctrl-C would have, so that a shell loop around it stops too.
+[[noreturn]] void die_of_interrupt();
 /// Null while the simulator itself runs, and then a crash is the simulator's own.
 void set_suspect(Suspect* suspect);
 
 /// Whether every page of a range can be accessed. It never faults.
 bool accessible(void* memory, std::size_t size, bool writable);
+/// Returns false if it faults, or if ASan objects.
+bool try_copy(void* to, const void* from, std::size_t size);
 
 bool asan_is_loaded();
 /// ASan must be the first library of a process, so this starts the process again with it.

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "models/base/pieces.h"
 #include "platforms/cluster/simulation.h"
@@ -14,11 +15,13 @@ namespace {
 constexpr std::size_t kMostMetrics = 100'000;
 // A program that reads the clock this often with no time passing is waiting on it.
 constexpr unsigned kFreeClockReads = 1000;
+constexpr std::uint64_t kNapsBeforeHint = SpinDetector::kMostNaps / 10;
 
 }  // namespace
 
 NativeHost* NativeHost::current_ = nullptr;
 bool NativeHost::all_stopped_ = false;
+bool NativeHost::hinted_ = false;
 
 NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& platform,
                        const ape_board& board, const NativeProgram& program,
@@ -32,6 +35,7 @@ NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& plat
       interrupts_("interrupts", [this](BusAccess& access) { return interrupt_written(access); }),
       memory_("memory", platform.host.memory_latency),
       console_(std::move(echo)) {
+  memory_.copy = [this](auto... arguments) { return copy_for_dma(arguments...); };
   memory_.on_write = [this](const std::uint8_t* bytes, std::size_t length) {
     memory_written(bytes, length);
   };
@@ -49,7 +53,9 @@ HostReport NativeHost::report() const {
   HostReport report = report_;
   report.console = console_.text();
   if (report.state.empty()) {
-    report.state = awaited_ != nullptr ? fmt::format("waiting for {}", awaited_) : "still running";
+    report.state = awaited_ != nullptr ? fmt::format("waiting for {}", awaited_)
+                   : computing_        ? "sleeping or computing"
+                                       : "still running";
   }
   return report;
 }
@@ -59,6 +65,7 @@ void NativeHost::run() {
   argv.reserve(arguments_.size() + 1);
   for (std::string& argument : arguments_) argv.push_back(argument.data());
   argv.push_back(nullptr);
+  lent_.set_stack_top(__builtin_frame_address(0));
   enter_program();
   try {
     const NativeProgram::Copy copy = program_.load();
@@ -72,7 +79,7 @@ void NativeHost::run() {
 }
 
 void NativeHost::enter_program() {
-  while (all_stopped_) wait(woken_);
+  while (all_stopped_ || report_.exit_code) wait(woken_);
   current_ = this;
   console_.enter();
   errno = libc_.error_number;
@@ -113,12 +120,23 @@ void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
 
 void NativeHost::hung(const std::vector<void*>& frames) {
   report_.hung = true;
-  report_.state = fmt::format(
-      "stopped by --watchdog{}: it never yields, and time passes only in calls of libape such as "
-      "ape_wait_memory",
-      place_of(frames));
+  report_.state = guard::interrupted() ? "running" + place_of(frames)
+                                       : fmt::format(
+                                             "stopped by --watchdog{}: it never yields, and time "
+                                             "passes only in calls of libape such as "
+                                             "ape_wait_memory",
+                                             place_of(frames));
   stop_all();
   park();
+}
+
+void NativeHost::stop_asleep(std::string cause) {
+  if (report_.exit_code) return;
+  report_.exit_code = 128 + SIGSEGV;
+  report_.state = std::move(cause);
+  report_.ended = scheduler_.now();
+  console_.finish();
+  alarm_.stop();
 }
 
 // A pause alone would still run every program that is due at this instant.
@@ -148,6 +166,8 @@ void NativeHost::transport(bool write, std::uint64_t address, std::uint32_t byte
   tlm::tlm_generic_payload payload;
   prepare(payload, write, address, reinterpret_cast<std::uint8_t*>(&value), bytes);
   sc_core::sc_time delay;
+  spin_.accessed_register();
+  lent_.set_sleeping_frame(__builtin_frame_address(0));
   leave_program();
   cpu_->b_transport(payload, delay);
   enter_program();
@@ -191,18 +211,21 @@ bool NativeHost::pin(void* memory, std::size_t size, bool writable, std::uint64_
   if (verdict == NodeHeap::Verdict::kNotOurs && !guard::accessible(memory, size, writable)) {
     return false;
   }
-  return for_each_piece(0, size, HostMemory::kPageBytes, [&](const Piece& piece) {
+  const bool mapped = for_each_piece(0, size, HostMemory::kPageBytes, [&](const Piece& piece) {
     const auto page = memory_.map_page(static_cast<std::uint8_t*>(memory) + piece.done,
                                        static_cast<std::uint32_t>(piece.length), writable);
     pages[piece.page] = page.value_or(0);
     if (!page) unpin(memory, piece.done, pages);
     return page.has_value();
   });
+  if (mapped && verdict == NodeHeap::Verdict::kNotOurs) lent_.add(memory, size, pages);
+  return mapped;
 }
 
 void NativeHost::unpin(void* memory, std::size_t size, const std::uint64_t* pages) {
   for (std::size_t page = 0; page < divide_up(size, HostMemory::kPageBytes); ++page) {
     memory_.unmap(pages[page], HostMemory::kPageBytes);
+    lent_.remove(pages[page]);
   }
   heap_.unpin(memory);
 }
@@ -218,7 +241,21 @@ std::uint64_t NativeHost::time_ps() {
 
 void NativeHost::compute_ps(std::uint64_t picoseconds) {
   spin_.computed();
+  if (picoseconds == 0) return;
+  computing_ = true;
   spend(std::min(picoseconds, kEndOfTime));
+  computing_ = false;
+  if (spin_.napped(scheduler_.now())) {
+    awaited_memory_ = {0, SIZE_MAX};
+    await(kNever,
+          "a PUT, it seems: it keeps sleeping or computing, and nothing has reached it. If that "
+          "loop does end, raise nic.message_timeout above its length");
+  } else if (spin_.naps() == kNapsBeforeHint && !std::exchange(hinted_, true)) {
+    driver_log_.warn(
+        "the program has slept or computed {} times in a row, and nothing has reached it; after {} "
+        "it is taken to wait for a PUT. Ctrl-C shows what each node is doing",
+        kNapsBeforeHint, SpinDetector::kMostNaps);
+  }
 }
 
 void NativeHost::charge(ape_native_cost cost, std::size_t bytes) {
@@ -286,6 +323,7 @@ void NativeHost::spend(Time duration) {
 void NativeHost::sleep(Time deadline, const char* what) {
   awaited_ = what;
   clock_reads_ = 0;
+  lent_.set_sleeping_frame(__builtin_frame_address(0));
   leave_program();
   if (deadline != kNever) wake_by(std::min(deadline, kEndOfTime));
   wait(woken_);
@@ -301,6 +339,26 @@ void NativeHost::wake_by(Time time) {
   if (time >= wake_time_) return;
   wake_time_ = time;
   alarm_.start(time);
+}
+
+bool NativeHost::copy_for_dma(std::uint64_t address, bool write, void* to, const void* from,
+                              std::size_t length) {
+  const char* cause = nullptr;
+  switch (lent_.state_of(address)) {
+    case LentPages::State::kUnmapped:
+      cause = "that the program has unmapped";
+      break;
+    case LentPages::State::kReturned:
+      cause = "on the stack of a function that has returned";
+      break;
+    default:
+      if (guard::try_copy(to, from, length)) return true;
+      cause = "that the program has made inaccessible";
+      if (guard::asan_is_loaded()) stop_all();
+  }
+  stop_asleep(fmt::format("crashed by a DMA {} a registered buffer {}",
+                          write ? "write to" : "read from", cause));
+  return false;
 }
 
 void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {

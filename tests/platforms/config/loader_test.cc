@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "platforms/config/describe.h"
+#include "platforms/config/document.h"
 #include "platforms/config/text.h"
 #include "tests/platforms/config/refusal.h"
 
@@ -254,6 +255,18 @@ TEST_F(Loader, OnlyPlainYamlIsRead) {
   expect_refused("- dnp", {"p.yaml:1", "map of keys"});
   expect_refused("base: dnp\n\x04link.lanes: 0", {"p.yaml:2", "not text"});
   expect_refused("\"\\e[2J\xff\": 1", {"p.yaml:1", "'\\x1b[2J\\xff'"});
+}
+
+TEST_F(Loader, WhatPastingLeavesBehindIsNamed) {
+  expect_refused("link:\n\tlanes: 2\n", {"p.yaml:2", "indented with a tab"});
+  expect_refused("link:\n  \tlanes: 2\n", {"p.yaml:2", "indented with a tab"});
+  expect_refused("link:\u00a0\n  lanes: 2\n", {"p.yaml:1", "no-break space"});
+  expect_refused("link:\n  lanes:\u00a02\n", {"p.yaml:2", "no-break space"});
+  expect_refused("link:\n\u00a0\u00a0lanes: 2\n", {"p.yaml:2", "no-break space"});
+  expect_refused("```yaml\nbase: dnp\n```\n", {"p.yaml:1", "code fence"});
+  expect_refused("base: dnp\n~~~\n", {"p.yaml:2", "code fence"});
+  EXPECT_NO_THROW(
+      config::parse_document("# note:\u00a0```\nlink: {\n\tlatency: 1\u00a0ns}\n", {"p.yaml"}));
 }
 
 TEST_F(Loader, HugeInputIsRefused) {
