@@ -19,7 +19,7 @@ Json without_cost(Json document) {
 
 TEST_F(CommandLine, EveryCommandHasHelp) {
   const std::string general = apevp({"--help"}).out;
-  for (const std::string name : {"run", "bench", "traffic", "check", "cc"}) {
+  for (const std::string name : {"run", "bench", "traffic", "check", "cc", "verify", "rtl"}) {
     EXPECT_THAT(general, HasSubstr("\n  " + name + " "));
     const Finished help = apevp({name, "--help"});
     EXPECT_EQ(help.status, 0);

@@ -43,6 +43,13 @@ class Installed : public Workspace {
 
 TEST_F(Installed, WorksAfterItIsMoved) { expect_to_compile_and_run(install()); }
 
+TEST_F(Installed, BuildsAUsersRtl) {
+  const std::string program = install() / "bin/apevp";
+  must({program, "rtl", "export", "mine"});
+  EXPECT_THAT(must({program, "verify", "link", "--rtl-dir", "mine", "--packets", "100"}),
+              HasSubstr("mismatches: 0"));
+}
+
 TEST_F(Installed, TheDebianPackageWorksAndNamesItsLibraries) {
   must({"cpack", "--config", kBinaryDir / "CPackConfig.cmake", "-B", folder(), "-D",
         "CPACK_DEBIAN_FILE_NAME=apevp.deb", "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=none"});

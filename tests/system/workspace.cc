@@ -35,6 +35,7 @@ std::string read_text(const fs::path& path) {
 }
 
 Workspace::Workspace() {
+  setenv("APEVP_CACHE", (kBinaryDir / "rtl-cache").c_str(), 0);
   std::string root = fs::temp_directory_path() / "apevp-test-XXXXXX";
   if (mkdtemp(root.data()) == nullptr) throw std::runtime_error("cannot make " + root);
   // What a command prints is kept beside the folder, so that the folder has only what it made.
