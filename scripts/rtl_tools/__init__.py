@@ -1,0 +1,1 @@
+"""What the scripts prove, synthesize and mutate are made of."""
