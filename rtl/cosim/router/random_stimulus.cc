@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "rtl/cosim/adapter.h"
+
 namespace apevp::cosim::router {
 namespace {
 
@@ -19,8 +21,8 @@ enum class Pattern : std::uint8_t {
 };
 constexpr std::uint32_t kPatterns = 4;
 
-/// Draws one episode. What a checker needs to see at least once follows from the episode's number,
-/// with periods that share no factor, and so never depends on luck.
+/// Draws one episode. The rare settings follow from its number, with different periods, so that
+/// every seed has them and they meet in many combinations.
 class EpisodeDrawer {
  public:
   EpisodeDrawer(const BenchPlatform& platform, Random& random, std::uint32_t number)
@@ -49,6 +51,7 @@ class EpisodeDrawer {
   std::uint32_t draw_length(bool extended);
   void send(std::uint64_t cycle, std::uint32_t port, const Coordinates& to, std::uint32_t length,
             PacketType type);
+  void send_stragglers(std::uint64_t cycle);
 
   const BenchPlatform& platform_;
   Random& random_;
@@ -171,6 +174,15 @@ void EpisodeDrawer::send(std::uint64_t cycle, std::uint32_t port, const Coordina
                              {"lag", from_link && one_in(8) ? below(30) : 0}}});
 }
 
+// Their tails are so late that a router which never cuts through is seen to stall.
+void EpisodeDrawer::send_stragglers(std::uint64_t cycle) {
+  const Time delay = Clock::of(platform_.router.clock).cycles(2 * Patience::kCycles);
+  for (std::uint32_t port = below(2); port < regs::kLinkPorts; port += 2) {
+    send(cycle, port, draw_destination(), 0, PacketType::kRaw);
+    episode_.steps.back().arguments["lag"] = divide_up(delay, platform_.link_word_time);
+  }
+}
+
 Episode EpisodeDrawer::draw(std::uint32_t packets, bool cycle_exact) {
   constexpr std::uint64_t kLatestStep = 10'000'000;
   configure();
@@ -194,6 +206,7 @@ Episode EpisodeDrawer::draw(std::uint32_t packets, bool cycle_exact) {
         longest ? regs::kMaxPayload : draw_length(type != PacketType::kRaw);
     send(below(span), port, to, length, type);
   }
+  if (pattern_ == Pattern::kSparse) send_stragglers(span);
 
   std::vector<Step>& steps = episode_.steps;
   std::stable_sort(steps.begin(), steps.end(),
