@@ -30,8 +30,7 @@ void Endpoint::open() {
 }
 
 void Endpoint::send(std::shared_ptr<PacketBody> body) {
-  body->source = address_;
-  body->sequence = pairs_[body->destination].take_number();
+  set_origin(*body, address_, pairs_[body->destination].take_number());
   ++sent_;
   // One port per destination keeps each pair in order.
   LocalPort& port = *ports_[body->destination % ports_.size()];

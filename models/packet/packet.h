@@ -50,7 +50,7 @@ struct PacketBody {
   std::shared_ptr<const Payload> payload;  // null when `length` is 0
   /// How many words equal MAGIC, and so go twice on a link.
   std::uint32_t magic_words = 0;
-  /// Set only on a body that was rebuilt from link words. Any other is the sender's own, so its
+  /// Set only on a body that was rebuilt from words. Any other is a model's own, so its
   /// CRC is right by construction and is not computed until something needs the footer.
   std::optional<std::uint32_t> received_crc;
   /// While it is still coming out of RTL: how many of its last words have yet to be filled in.

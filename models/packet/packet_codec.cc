@@ -25,11 +25,15 @@ Word fixed_footer(const PacketBody& body) {
   return Word{}.set(footer::kSource, body.source).set(footer::kSequence, body.sequence);
 }
 
+std::uint32_t crc_over_footer(const PacketBody& body, std::uint32_t crc) {
+  return crc32_of(fixed_footer(body).bytes(), footer::kEndToEndCrc.lsb / 8, crc);
+}
+
 std::uint32_t end_to_end_crc(const PacketBody& body) {
   std::uint32_t crc = crc32_of(fixed_header(body).bytes(), kWordBytes);
   if (body.extended()) crc = crc32_of(body.extension.bytes(), kWordBytes, crc);
   if (body.payload) crc = crc32_of(bytes_of(*body.payload), body.payload->size() * kWordBytes, crc);
-  return crc32_of(fixed_footer(body).bytes(), footer::kEndToEndCrc.lsb / 8, crc);
+  return crc_over_footer(body, crc);
 }
 
 std::uint32_t link_crc(const std::vector<Word>& words) {
@@ -41,6 +45,14 @@ std::uint32_t link_crc(const std::vector<Word>& words) {
 std::uint32_t crc32_of(const std::uint8_t* bytes, std::size_t length, std::uint32_t crc) {
   // zlib reads a null pointer as a request for the initial value.
   return length == 0 ? crc : static_cast<std::uint32_t>(::crc32_z(crc, bytes, length));
+}
+
+void set_origin(PacketBody& body, std::uint32_t source, std::uint32_t sequence) {
+  // The CRC is linear and these are its last bytes, so their effect does not depend on the rest.
+  if (body.received_crc) *body.received_crc ^= crc_over_footer(body, 0);
+  body.source = source;
+  body.sequence = sequence;
+  if (body.received_crc) *body.received_crc ^= crc_over_footer(body, 0);
 }
 
 Word encode_header(const Packet& packet) {

@@ -10,6 +10,10 @@ namespace apevp {
 /// The CRC-32 of Ethernet and zlib. `crc` continues an earlier result.
 std::uint32_t crc32_of(const std::uint8_t* bytes, std::size_t length, std::uint32_t crc = 0);
 
+/// Sets the source and the sequence number. A CRC that the body carries is adjusted, not computed
+/// anew, so a wrong one stays wrong.
+void set_origin(PacketBody& body, std::uint32_t source, std::uint32_t sequence);
+
 Word encode_header(const Packet& packet);
 /// With the link's sequence number and CRC as 0.
 Word encode_footer(const Packet& packet);
