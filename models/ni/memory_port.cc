@@ -25,23 +25,29 @@ DmaDone join(std::size_t parts, DmaDone done) {
 
 void MemoryPort::read(const Translation& source, std::uint8_t* data, DmaDone done) {
   const DmaDone part = join(source.segments.size(), std::move(done));
-  for (const Translation::Segment& segment : source.segments) {
-    if (source.region.memory() == regs::MemoryKind::kGpuPeer) {
-      waiting_.push({segment, data, segment.length, part});
-    } else {
-      context_.dma.read(segment.bus_address, data, segment.length, false, part);
-    }
+  for (const BusSegment& segment : source.segments) {
+    read(segment, source.by_peer_reads(), data, part);
     data += segment.length;
   }
-  send_peer_requests();
 }
 
 void MemoryPort::write(const Translation& target, const std::uint8_t* data, DmaDone done) {
   const DmaDone part = join(target.segments.size(), std::move(done));
-  for (const Translation::Segment& segment : target.segments) {
-    context_.dma.write(segment.bus_address, data, segment.length, part);
+  for (const BusSegment& segment : target.segments) {
+    write(segment, data, part);
     data += segment.length;
   }
+}
+
+void MemoryPort::read(BusSegment source, bool peer, std::uint8_t* data, DmaDone done) {
+  if (!peer)
+    return context_.dma.read(source.bus_address, data, source.length, false, std::move(done));
+  waiting_.push({source, data, source.length, std::move(done)});
+  send_peer_requests();
+}
+
+void MemoryPort::write(BusSegment target, const std::uint8_t* data, DmaDone done) {
+  context_.dma.write(target.bus_address, data, target.length, std::move(done));
 }
 
 bool MemoryPort::take_peer_reply(std::uint64_t offset, const std::uint8_t* data,
@@ -70,7 +76,7 @@ void MemoryPort::send_peer_requests() {
          open_bytes_ + waiting_.front().missing <= context_.params.p2p_window) {
     const std::uint64_t slot = next_slot_;
     next_slot_ = (next_slot_ + 1) % kPeerSlots;
-    const Translation::Segment source = waiting_.front().source;
+    const BusSegment source = waiting_.front().source;
     open_.emplace(slot, waiting_.pop());
     open_bytes_ += source.length;
     if (!timeout_.running()) restart_timeout();

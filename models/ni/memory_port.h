@@ -8,12 +8,14 @@ namespace apevp {
 
 /// Moves translated bytes between the NIC and memory: by DMA, or, for a GPU that is read by the
 /// peer-to-peer protocol, by requests that it answers with writes.
-class MemoryPort {
+class MemoryPort final : public BurstPort {
  public:
   explicit MemoryPort(NiContext& context) : context_(context) {}
 
   void read(const Translation& source, std::uint8_t* data, DmaDone done);
   void write(const Translation& target, const std::uint8_t* data, DmaDone done);
+  void read(BusSegment source, bool peer, std::uint8_t* data, DmaDone done) override;
+  void write(BusSegment target, const std::uint8_t* data, DmaDone done) override;
 
   void set_peer_mailbox(std::uint64_t address) { mailbox_ = address; }
   void set_peer_reply(std::uint64_t address) { reply_window_ = address; }
@@ -24,7 +26,7 @@ class MemoryPort {
 
  private:
   struct PeerRead {
-    Translation::Segment source;
+    BusSegment source;
     std::uint8_t* data;
     std::uint32_t missing;
     DmaDone done;

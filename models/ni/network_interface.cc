@@ -7,7 +7,8 @@ namespace queue = regs::queue;
 
 NetworkInterface::NetworkInterface(const NiParams& params, const RouterParams& router, Logger log,
                                    Dma& dma, Switch& fabric, RegisterFile& registers,
-                                   std::unique_ptr<FirmwareCore> firmware)
+                                   std::unique_ptr<FirmwareCore> firmware,
+                                   const DataPathFactory& make_data_path)
     : context_{params, log, dma},
       registers_(registers),
       endpoint_(
@@ -15,6 +16,7 @@ NetworkInterface::NetworkInterface(const NiParams& params, const RouterParams& r
           [this](const PacketBody& body) { transmitter_.injected(body); },
           [this](Endpoint::Arrival arrival) { deliver(std::move(arrival)); }),
       translator_(context_, std::move(firmware)),
+      data_path_(make_data_path(DataPathParams::of(params, router), memory_)),
       receiver_(context_, engines_, [this](std::uint32_t index) { return open_process(index); }),
       processes_(params.processes) {
   attach_core();

@@ -10,9 +10,13 @@ class NetworkInterface {
  public:
   /// Construct it during elaboration. It serves its own blocks of `registers`.
   NetworkInterface(const NiParams& params, const RouterParams& router, Logger log, Dma& dma,
-                   Switch& fabric, RegisterFile& registers, std::unique_ptr<FirmwareCore> firmware);
+                   Switch& fabric, RegisterFile& registers, std::unique_ptr<FirmwareCore> firmware,
+                   const DataPathFactory& make_data_path);
 
-  void start() { endpoint_.open(); }
+  void start() {
+    endpoint_.open();
+    data_path_->start();
+  }
   Msix& msix() { return msix_; }
   /// Serves an access to the windows of the BAR. Empty if the offset is in none of them.
   std::optional<bool> access_window(std::uint64_t offset, const BusAccess& access);
@@ -37,9 +41,10 @@ class NetworkInterface {
   Endpoint endpoint_;
   Translator translator_;
   MemoryPort memory_{context_};
+  std::unique_ptr<DataPath> data_path_;
   Msix msix_{context_, context_.params.processes + 1};
-  Transmitter transmitter_{context_, translator_, memory_, endpoint_};
-  NiEngines engines_{translator_, memory_, transmitter_, msix_};
+  Transmitter transmitter_{context_, translator_, *data_path_, endpoint_};
+  NiEngines engines_{translator_, memory_, *data_path_, transmitter_, msix_};
   Receiver receiver_;
   /// Made when first enabled.
   std::vector<std::unique_ptr<Process>> processes_;

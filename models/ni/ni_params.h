@@ -17,6 +17,10 @@ struct NiParams {
   std::uint32_t tx_buffer = 32 * kKibibyte;
   /// Whole packets between the router and memory, per local port.
   std::uint32_t rx_buffer = 32 * kKibibyte;
+  /// Of the DMA data path. 0 is the combined word rate of the local ports.
+  Hertz dma_clock = 0;
+  /// The depth of each queue of the DMA data path.
+  std::uint32_t dma_packets = 128;
   /// Descriptors of each ring that are fetched ahead of their use.
   std::uint32_t descriptor_prefetch = 16;
   /// From a descriptor's arrival to the start of its work. Commands overlap in it.

@@ -3,7 +3,8 @@
 namespace apevp {
 
 NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& params,
-                     const BlockFactories& factories, std::unique_ptr<FirmwareCore> firmware)
+                     const BlockFactories& factories, std::unique_ptr<FirmwareCore> firmware,
+                     const DataPathFactory& make_data_path)
     : sc_module(name),
       registers("registers", [this](BusAccess& access) { return serve_registers(access); }),
       config("config", [this](BusAccess& access) { return serve_config(access); }),
@@ -13,7 +14,7 @@ NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& param
       dma_("dma", Clock::of(params.ni.clock), params.bus.limits()),
       fabric_("switch", params.fabric, factories),
       interface_(params.ni, params.fabric.router, log_, dma_, fabric_, register_file_,
-                 std::move(firmware)),
+                 std::move(firmware), make_data_path),
       link_vector_(params.ni.processes) {
   attach_router();
   attach_links();

@@ -21,7 +21,8 @@ class NicModule : public sc_core::sc_module {
   DeviceSocket config;
 
   NicModule(const sc_core::sc_module_name& name, const NicParams& params,
-            const BlockFactories& factories, std::unique_ptr<FirmwareCore> firmware);
+            const BlockFactories& factories, std::unique_ptr<FirmwareCore> firmware,
+            const DataPathFactory& make_data_path = make_data_path_model);
 
   BusInitiatorSocket& dma() { return dma_.socket(); }
   Switch& fabric() { return fabric_; }

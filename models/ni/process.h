@@ -11,6 +11,7 @@ namespace apevp {
 struct NiEngines {
   Translator& translator;
   MemoryPort& memory;
+  DataPath& data_path;
   Transmitter& transmitter;
   Msix& msix;
 };

@@ -36,6 +36,7 @@ void Receiver::arrive(Endpoint::Arrival arrival, bool dropped) {
   job->dropped = dropped;
   job->ready = context_.edge_after(context_.params.receive_time);
   stamp(job->body(), Stamp::kEjected);
+  if (DataPath::carries(job->body())) engines_.data_path.receive(job->arrival.packet);
   pump_.request(job->ready);
   jobs_.push(std::move(job));
 }
@@ -167,13 +168,12 @@ void Receiver::translated(Job& job) {
   wake();
 }
 
-void Receiver::write(Job& job) {
-  job.is_written = true;
-  if (!job.message) return;
+bool Receiver::may_write(const Job& job) {
+  if (!job.message) return false;
   const PacketBody& body = job.body();
   Incoming& message = *job.message;
   if (message.status == Status::kOk) message.status = job.target.status;
-  if (message.status != Status::kOk) return;
+  if (message.status != Status::kOk) return false;
   if (!message.process_lives()) {
     message.status = Status::kNoProcess;
   } else if (body.type == PacketType::kGetData && message.process->match_reply(body) == nullptr) {
@@ -183,10 +183,17 @@ void Receiver::write(Job& job) {
     message.wants_completion = true;
     if (message.process->completions().backlog_full()) message.status = Status::kTargetBusy;
   }
-  if (message.status != Status::kOk || body.length == 0) return;
-  job.is_written = false;
-  engines_.memory.write(job.target, bytes_of(*body.payload), [this, &job](bool ok) {
-    if (!ok && job.message->status == Status::kOk) job.message->status = Status::kBusError;
+  return message.status == Status::kOk;
+}
+
+void Receiver::write(Job& job) {
+  const BusSegments target = may_write(job) ? job.target.segments : BusSegments{};
+  job.is_written = !DataPath::carries(job.body());
+  if (job.is_written) return;
+  engines_.data_path.place(target, [this, &job](DataPath::Verdict verdict) {
+    if (verdict != DataPath::Verdict::kOk && job.message && job.message->status == Status::kOk) {
+      job.message->status = Status::kBusError;
+    }
     job.is_written = true;
     wake();
   });

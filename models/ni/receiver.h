@@ -56,6 +56,8 @@ class Receiver {
   static Status match_get(Incoming& message, const PacketBody& body);
   void translate(Job& job);
   void translated(Job& job);
+  /// Makes the checks that must wait for the last moment.
+  static bool may_write(const Job& job);
   void write(Job& job);
   void retire(const Job& job);
   void finish_message(const Job& job);

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <boost/container/static_vector.hpp>
-
 #include "models/base/fifo.h"
 #include "models/base/register_file.h"
 #include "models/memory/sparse_memory.h"
+#include "models/ni/burst_port.h"
 #include "models/ni/firmware_core.h"
 #include "models/ni/ni_context.h"
 #include "models/ni/tlb.h"
@@ -13,10 +12,7 @@ namespace apevp {
 
 /// A question to the translator about one packet's bytes, and then its answer.
 struct Translation {
-  struct Segment {
-    std::uint64_t bus_address;
-    std::uint32_t length;
-  };
+  bool by_peer_reads() const { return region.memory() == regs::MemoryKind::kGpuPeer; }
 
   std::uint32_t process = 0;
   std::uint32_t key = 0;
@@ -29,7 +25,7 @@ struct Translation {
 
   Status status = Status::kOk;
   Region region;
-  boost::container::static_vector<Segment, 2> segments;
+  BusSegments segments;
   /// While any copy of this lives, the buffer counts as under DMA.
   std::shared_ptr<void> lease;
 };

@@ -21,11 +21,11 @@ PacketBody reply_to(const PacketBody& request) {
 
 }  // namespace
 
-Transmitter::Transmitter(NiContext& context, Translator& translator, MemoryPort& memory,
+Transmitter::Transmitter(NiContext& context, Translator& translator, DataPath& data_path,
                          Endpoint& endpoint)
     : context_(context),
       translator_(translator),
-      memory_(memory),
+      data_path_(data_path),
       endpoint_(endpoint),
       streams_(context.params.processes + 1) {}
 
@@ -139,6 +139,7 @@ void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
     if (message.owner != nullptr) message.owner->message_cut();
   }
   if (length == 0) {
+    body.count_magic_words();
     stamp(body, Stamp::kTxTranslated, slot.first);
     return finish_slot(slot, Status::kOk);
   }
@@ -156,10 +157,11 @@ void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
 void Transmitter::fetch(Slot& slot) {
   stamp(*slot.body, Stamp::kTxTranslated, slot.first);
   if (slot.source.status != Status::kOk) return finish_slot(slot, slot.source.status);
-  const auto payload = std::make_shared<Payload>(payload_words(slot.body->length));
-  slot.body->payload = payload;
-  memory_.read(slot.source, bytes_of(*payload),
-               [this, &slot](bool ok) { finish_slot(slot, ok ? Status::kOk : Status::kBusError); });
+  data_path_.packetize(std::move(slot.body), slot.source.segments, slot.source.by_peer_reads(),
+                       [this, &slot](std::shared_ptr<PacketBody> whole, bool ok) {
+                         slot.body = std::move(whole);
+                         finish_slot(slot, ok ? Status::kOk : Status::kBusError);
+                       });
 }
 
 void Transmitter::finish_slot(Slot& slot, Status status) {
@@ -177,7 +179,6 @@ void Transmitter::finish_slot(Slot& slot, Status status) {
 
 void Transmitter::send(Slot& slot) {
   slot.message->begun = true;
-  slot.body->count_magic_words();
   context_.log.trace("sending {} of {} bytes to address {:#x}", name_of(slot.body->type),
                      slot.body->length, slot.body->destination);
   endpoint_.send(std::move(slot.body));

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "models/ni/data_path.h"
 #include "models/ni/endpoint.h"
-#include "models/ni/memory_port.h"
+#include "models/ni/translator.h"
 
 namespace apevp {
 
@@ -39,7 +40,7 @@ class Transmitter {
     bool begun = false;
   };
 
-  Transmitter(NiContext& context, Translator& translator, MemoryPort& memory, Endpoint& endpoint);
+  Transmitter(NiContext& context, Translator& translator, DataPath& data_path, Endpoint& endpoint);
 
   void submit(std::shared_ptr<Message> message);
   /// These two queue in NIC memory, so that receiving never waits for sending.
@@ -75,7 +76,7 @@ class Transmitter {
 
   NiContext& context_;
   Translator& translator_;
-  MemoryPort& memory_;
+  DataPath& data_path_;
   Endpoint& endpoint_;
   /// One per process, and then the answers to GETs.
   std::vector<Fifo<std::shared_ptr<Message>>> streams_;

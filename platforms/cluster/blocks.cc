@@ -1,5 +1,6 @@
 #include "platforms/cluster/blocks.h"
 
+#include "rtl/cosim/dma/rtl_data_path.h"
 #include "rtl/cosim/link/rtl_link.h"
 #include "rtl/cosim/router/rtl_router.h"
 
@@ -19,6 +20,13 @@ BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim
     };
   }
   return blocks;
+}
+
+DataPathFactory data_path_block(const Platform& platform, std::uint32_t node, cosim::Session& rtl) {
+  if (!platform.rtl.dma.has(node)) return make_data_path_model;
+  return [&rtl, node](const DataPathParams& params, BurstPort& memory) {
+    return cosim::make_rtl_data_path(rtl, node, params, memory);
+  };
 }
 
 }  // namespace apevp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/ni/data_path.h"
 #include "models/router/switch.h"
 #include "platforms/config/platform.h"
 #include "rtl/cosim/session.h"
@@ -8,5 +9,6 @@ namespace apevp {
 
 /// The model or the RTL of each block, as the platform chooses for this node.
 BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim::Session& rtl);
+DataPathFactory data_path_block(const Platform& platform, std::uint32_t node, cosim::Session& rtl);
 
 }  // namespace apevp

@@ -29,7 +29,8 @@ Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std:
     : sc_module(name),
       bus_("bus", platform.bus),
       gpu_("gpu", platform.gpu, platform.bus.limits()),
-      nic_(make_nic("nic", platform, switch_params(platform), switch_blocks(platform, node, rtl))),
+      nic_(make_nic("nic", platform, switch_params(platform), switch_blocks(platform, node, rtl),
+                    data_path_block(platform, node, rtl))),
       host_(make_host("host", describe_board(platform, node))) {
   host_->attach(bus_);
   bus_.nic.bind(nic_->registers);

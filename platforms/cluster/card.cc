@@ -38,9 +38,10 @@ class NativeFirmware final : public FirmwareCore {
 }  // namespace
 
 std::unique_ptr<NicModule> make_nic(const char* name, const Platform& platform,
-                                    const SwitchParams& fabric, const BlockFactories& blocks) {
+                                    const SwitchParams& fabric, const BlockFactories& blocks,
+                                    const DataPathFactory& data_path) {
   return std::make_unique<NicModule>(name, NicParams{platform.nic, fabric, platform.bus}, blocks,
-                                     std::make_unique<NativeFirmware>(platform.nic));
+                                     std::make_unique<NativeFirmware>(platform.nic), data_path);
 }
 
 }  // namespace apevp

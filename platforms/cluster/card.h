@@ -7,6 +7,7 @@ namespace apevp {
 
 /// The NIC of a platform, with the firmware that the platform chooses.
 std::unique_ptr<NicModule> make_nic(const char* name, const Platform& platform,
-                                    const SwitchParams& fabric, const BlockFactories& blocks);
+                                    const SwitchParams& fabric, const BlockFactories& blocks,
+                                    const DataPathFactory& data_path);
 
 }  // namespace apevp

@@ -111,6 +111,12 @@ std::vector<Key> nic_keys(NiParams& nic) {
        "Payload asked of memory that has not yet entered the router. At least `nic.max_payload`."},
       {"nic.rx_buffer", size(nic.rx_buffer, kPacketBuffer),
        "Packets between the router and memory, per local port. At least one whole packet."},
+      {"nic.dma_clock", or_auto(frequency, nic.dma_clock, kClock),
+       "Clock of the DMA data path, which moves one 16 B word each way per cycle. `auto` is the "
+       "combined word rate of the local ports."},
+      {"nic.dma_packets", count(nic.dma_packets, {2, 4096, Range::kPowersOfTwo}),
+       "Depth of the DMA data path's queues: packets being read, packets waiting to be written, "
+       "and unanswered write bursts."},
       {"nic.descriptor_prefetch", count(nic.descriptor_prefetch, {1, 1U << regs::kMaxRingLog2}),
        "Descriptors of each ring that are fetched ahead of their use."},
       {"nic.command_time", duration(nic.command_time, kDelay),

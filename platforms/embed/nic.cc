@@ -32,7 +32,8 @@ Nic::Nic(const sc_core::sc_module_name& name, const std::string& platform,
     throw std::runtime_error("rtl: a NIC in another platform cannot have blocks in RTL");
   }
   parts_->link = loaded.link;
-  parts_->card = make_nic("card", loaded, {loaded.router, loaded.link}, BlockFactories::models());
+  parts_->card = make_nic("card", loaded, {loaded.router, loaded.link}, BlockFactories::models(),
+                          make_data_path_model);
 }
 
 Nic::~Nic() = default;

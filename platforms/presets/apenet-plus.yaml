@@ -38,6 +38,8 @@ nic:
   pipelined: true            # unconfirmed [28NM]
   tx_buffer: 32 KiB          # unconfirmed [P2P]
   rx_buffer: 32 KiB          # estimate
+  dma_clock: auto            # estimate
+  dma_packets: 128           # estimate
   descriptor_prefetch: 16    # estimate
   command_time: 1 us         # fitted
   receive_time: 700 ns       # fitted
