@@ -55,6 +55,7 @@ class Transmitter {
 
     Transmitter* transmitter = nullptr;
     std::shared_ptr<Message> message;
+    /// Null while the data path has it.
     std::shared_ptr<PacketBody> body;
     Translation source;
     bool first = false;

@@ -170,18 +170,18 @@ void Composer::fill_queues() {
   end_episode();
 }
 
-// The first command is late, so the buffer fills: once to its last word, and once to one word more.
+// The first command is late, so the buffer fills to its last word, and one more packet must wait.
 void Composer::fill_buffer() {
   constexpr std::uint32_t kMostWords = 32 * 1024;
   if (params_.buffer_words > kMostWords) return;
   const std::uint32_t wait = params_.buffer_words + params_.buffer_words / 4;
-  for (const std::uint32_t excess : {0, 1}) {
+  for (const std::uint32_t waiting : {kLongest, 1U}) {
     add({cycle_, "receive", {{"length", kLongest}, {"delay", wait}}});
     for (std::uint32_t bytes = kLongest; bytes < params_.buffer_words * kWordBytes;
          bytes += kLongest) {
       add(transfer("receive", kLongest));
     }
-    add(transfer("receive", excess == 1 ? 1 : kLongest));
+    add(transfer("receive", waiting));
     cycle_ += 2 * wait + kPage;
   }
   end_episode();
