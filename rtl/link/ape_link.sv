@@ -57,11 +57,11 @@ module ape_link #(
   logic control, heard_train, heard_trained, heard_nak, heard_poll, heard_answer, heard_news;
   assign heard         = phy_rx_data_i;
   assign tx_header     = tx_data_i;
-  assign heard_train   = control && heard.kind_f == ape_link_pkg::KindTrain;
-  assign heard_trained = control && heard.kind_f == ape_link_pkg::KindTrained;
-  assign heard_nak     = control && heard.kind_f == ape_link_pkg::KindNak;
-  assign heard_poll    = control && heard.kind_f == ape_link_pkg::KindPoll;
-  assign heard_answer  = control && heard.kind_f == ape_link_pkg::KindAnswer;
+  assign heard_train   = control && heard.kind_f == 4'(ape_pkg::CONTROL_KIND_TRAIN);
+  assign heard_trained = control && heard.kind_f == 4'(ape_pkg::CONTROL_KIND_TRAINED);
+  assign heard_nak     = control && heard.kind_f == 4'(ape_pkg::CONTROL_KIND_NAK);
+  assign heard_poll    = control && heard.kind_f == 4'(ape_pkg::CONTROL_KIND_POLL);
+  assign heard_answer  = control && heard.kind_f == 4'(ape_pkg::CONTROL_KIND_ANSWER);
   assign heard_news    = control && !heard_train && !heard_trained;
 
   logic [23:0] peer_buffer_q;
@@ -168,7 +168,8 @@ module ape_link #(
     .state_o, .bonded_o(bonded), .train_o(train), .idle_o(idle[4])
   );
 
-  assign events_o = {poisoned, stuffed, corrected, fault, frame_starts && replay, accepted, admitted};
+  assign events_o = {poisoned, stuffed, corrected, fault, frame_starts && replay, accepted,
+                     admitted};
   assign idle_o   = &idle && !tx_valid_i;
 
 endmodule

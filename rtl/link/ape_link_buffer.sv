@@ -44,8 +44,8 @@ module ape_link_buffer #(
   assign committed_o    = reading_newest && grant_i;
   assign erase          = bad_i && !committed_o;
   assign valid_o        = unread != '0;
-  assign read_ptr_d     = erase && reading_newest ? newest_ptr_q
-                                                  : read_ptr_q + (AddrBits + 1)'(valid_o && ready_i);
+  assign read_ptr_d     = erase && reading_newest ? newest_ptr_q :
+                          read_ptr_q + (AddrBits + 1)'(valid_o && ready_i);
 
   assign fits_o     = reserved_q + 24'(packet_words_i) <= 24'(Words);
   assign reserved_d = reserved_q - 24'(freed_i) + (header_i ? 24'(packet_words_i) : '0) -

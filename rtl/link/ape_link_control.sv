@@ -69,13 +69,13 @@ module ape_link_control #(
   /* verilator lint_on UNUSEDSIGNAL */
   always_comb begin
     word        = '0;
-    word.kind_f = first[0]    ? ape_link_pkg::KindTrained :
-                  first[1]    ? ape_link_pkg::KindTrain :
-                  first[2]    ? ape_link_pkg::KindAnswer :
-                  first[3]    ? ape_link_pkg::KindNak :
-                  first[4]    ? ape_link_pkg::KindPoll :
-                  stale != '0 ? ape_link_pkg::KindCredit :
-                  status_due  ? ape_link_pkg::KindStatus : ape_link_pkg::KindAck;
+    word.kind_f = first[0]    ? 4'(ape_pkg::CONTROL_KIND_TRAINED) :
+                  first[1]    ? 4'(ape_pkg::CONTROL_KIND_TRAIN) :
+                  first[2]    ? 4'(ape_pkg::CONTROL_KIND_ANSWER) :
+                  first[3]    ? 4'(ape_pkg::CONTROL_KIND_NAK) :
+                  first[4]    ? 4'(ape_pkg::CONTROL_KIND_POLL) :
+                  stale != '0 ? 4'(ape_pkg::CONTROL_KIND_CREDIT) :
+                  status_due  ? 4'(ape_pkg::CONTROL_KIND_STATUS) : 4'(ape_pkg::CONTROL_KIND_ACK);
     if (training) begin
       word.credit_even_f = 24'(BufferWords);
     end else begin

@@ -43,9 +43,11 @@ module ape_link_deframer (
   ape_secded_decoder u_secded (
     .word_i(phy_data_i), .word_o(header), .corrected_o, .uncorrectable_o(uncorrectable)
   );
+  ape_packet_words u_size (
+    .type_i(header.type_f), .length_i(header.length_f), .words_o(packet_words_o)
+  );
   assign bad_header     = state_q == Header &&
                           (uncorrectable || 32'(header.length_f) > ape_pkg::MAX_PAYLOAD);
-  assign packet_words_o = ape_link_pkg::packet_words(header.type_f, header.length_f);
   assign data_valid_o   = unstuffed && !bad_header;
   assign data_o         = state_q == Header ? header : phy_data_i;
   assign header_o       = data_valid_o && state_q == Header;
@@ -56,12 +58,12 @@ module ape_link_deframer (
   assign sealed = phy_data_i[127:96] == ~seal;
 
   logic start;
-  assign start     = phy_data_i == ape_link_pkg::StartWord;
+  assign start     = phy_data_i == {2{ape_pkg::START}};
   assign control_o = phy_valid_i && state_q == Announced && sealed;
 
   always_comb begin
     unique case (state_q)
-      Between:    error_o = phy_valid_i && phy_data_i != ape_link_pkg::MagicWord;
+      Between:    error_o = phy_valid_i && phy_data_i != {2{ape_pkg::MAGIC}};
       Announced:  error_o = !phy_valid_i || !(start || sealed);
       Discarding: error_o = 1'b0;
       default:    error_o = !phy_valid_i || bad_escape || (unstuffed && bad_header) ||

@@ -58,6 +58,7 @@ module ape_link_framer (
   /* verilator lint_on UNUSEDSIGNAL */
   logic [6:0]   check_bits;
   logic [126:0] checked;
+  logic [10:0]  packet_words;
   assign given   = word_i;
   assign control = {32'd0, control_q};
   always_comb begin
@@ -68,6 +69,9 @@ module ape_link_framer (
     footer.link_sequence_f = sequence_q;
   end
   ape_secded_syndrome u_check_bits (.word_i(counted[126:0]), .syndrome_o(check_bits));
+  ape_packet_words u_size (
+    .type_i(given.type_f), .length_i(given.length_f), .words_o(packet_words)
+  );
   assign checked = {check_bits, counted[119:0]};
 
   // Footers and control words both end in a CRC.
@@ -90,12 +94,12 @@ module ape_link_framer (
   assign stuffed_o    = has_word && !stuffer_ready;
   assign in_frame_o   = state_q == Start || wants_word;
   assign frame_ends_o = wants_word && (!word_valid_i || last);
-  assign poll_ends_o  = state_q == Control && control.kind_f == ape_link_pkg::KindPoll;
+  assign poll_ends_o  = state_q == Control && control.kind_f == 4'(ape_pkg::CONTROL_KIND_POLL);
 
   always_comb begin
     state_d     = Free;
     phy_valid_o = 1'b1;
-    phy_data_o  = ape_link_pkg::MagicWord;
+    phy_data_o  = {2{ape_pkg::MAGIC}};
     unique case (state_q)
       Free: begin
         phy_valid_o = frame_starts_o || (control_taken_o && !needs_gap);
@@ -105,7 +109,7 @@ module ape_link_framer (
       Announce: state_d = Control;
       Control:  phy_data_o = {~seal, unsealed};
       Start: begin
-        phy_data_o = ape_link_pkg::StartWord;
+        phy_data_o = {2{ape_pkg::START}};
         state_d    = Header;
       end
       default: begin
@@ -140,8 +144,7 @@ module ape_link_framer (
       crc_q      <= '1;
     end else if (word_ready_o) begin
       crc_q        <= crc_d;
-      words_left_q <= (state_q == Header ? ape_link_pkg::packet_words(given.type_f, given.length_f)
-                                         : words_left_q) - 11'd1;
+      words_left_q <= (state_q == Header ? packet_words : words_left_q) - 11'd1;
     end
   end
 

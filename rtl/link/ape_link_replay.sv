@@ -62,7 +62,9 @@ module ape_link_replay #(
   assign ready_o          = passing ? word_ready_i : !(between && open);
   assign taken            = valid_i && ready_o;
   assign admitted_o       = taken && between;
-  assign admitted_words_o = ape_link_pkg::packet_words(header.type_f, header.length_f);
+  ape_packet_words u_size (
+    .type_i(header.type_f), .length_i(header.length_f), .words_o(admitted_words_o)
+  );
 
   logic [AddrBits:0] held;
   logic [11:0]       unacked;

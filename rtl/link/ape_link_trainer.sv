@@ -28,25 +28,26 @@ module ape_link_trainer (
 
   logic on, halted, timing, due, give_up;
   assign on      = enable_i && signal_i;
-  assign halted  = state_o == ape_link_pkg::StateSkewed || state_o == ape_link_pkg::StateFailed;
+  assign halted  = state_o == 3'(ape_pkg::LINK_STATE_SKEWED) ||
+                   state_o == 3'(ape_pkg::LINK_STATE_FAILED);
   assign timing  = on && !halted && (!bonded_o || (stopped_i && trains_q != retry_limit_i));
   assign due     = timing && waited_q >= (bonded_o ? timeout_cycles_i : training_cycles_i);
   assign train_o = due && !skewed_i;
   assign give_up = sender_gives_up_i || (fault_i && faults_q == retry_limit_i);
 
   always_comb begin
-    if (!enable_i) state_d = ape_link_pkg::StateDisabled;
-    else if (!signal_i) state_d = ape_link_pkg::StateNoSignal;
-    else if (give_up) state_d = ape_link_pkg::StateFailed;
-    else if (due && skewed_i) state_d = ape_link_pkg::StateSkewed;
-    else if (answered_i) state_d = ape_link_pkg::StateUp;
+    if (!enable_i) state_d = 3'(ape_pkg::LINK_STATE_DISABLED);
+    else if (!signal_i) state_d = 3'(ape_pkg::LINK_STATE_NO_SIGNAL);
+    else if (give_up) state_d = 3'(ape_pkg::LINK_STATE_FAILED);
+    else if (due && skewed_i) state_d = 3'(ape_pkg::LINK_STATE_SKEWED);
+    else if (answered_i) state_d = 3'(ape_pkg::LINK_STATE_UP);
     else if (bonded_o || halted) state_d = state_o;
-    else state_d = ape_link_pkg::StateTraining;
+    else state_d = 3'(ape_pkg::LINK_STATE_TRAINING);
   end
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) begin
-      state_o  <= ape_link_pkg::StateDisabled;
+      state_o  <= 3'(ape_pkg::LINK_STATE_DISABLED);
       bonded_o <= 1'b0;
       waited_q <= 32'd1;
       trains_q <= '0;

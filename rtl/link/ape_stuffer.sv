@@ -1,5 +1,5 @@
-// Sends a data word that equals MAGIC twice. The word is on the wire in each cycle of `valid_i`, and
-// must be held until `ready_o`.
+// Sends a data word that equals MAGIC twice. The word is on the wire in each cycle of `valid_i`,
+// and must be held until `ready_o`.
 module ape_stuffer (
   input  logic         clk_i,
   input  logic         rst_ni,
@@ -10,7 +10,7 @@ module ape_stuffer (
 
   logic escaped_q;
 
-  assign ready_o = word_i != ape_link_pkg::MagicWord || escaped_q;
+  assign ready_o = word_i != {2{ape_pkg::MAGIC}} || escaped_q;
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
     if (!rst_ni) escaped_q <= 1'b0;

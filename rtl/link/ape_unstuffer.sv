@@ -10,7 +10,7 @@ module ape_unstuffer (
 
   logic magic, escaped_q;
 
-  assign magic   = word_i == ape_link_pkg::MagicWord;
+  assign magic   = word_i == {2{ape_pkg::MAGIC}};
   assign data_o  = valid_i && magic == escaped_q;
   assign error_o = valid_i && escaped_q && !magic;
 

@@ -82,6 +82,9 @@ class Manual : public Workspace, public testing::WithParamInterface<std::string>
   Manual() {
     fs::create_directory(folder() / "scripts");
     fs::create_symlink(program(), folder() / "scripts" / "apevp");
+    for (const char* name : {"mutate", "prove", "synthesize"}) {
+      fs::create_symlink(kSourceDir / "scripts" / name, folder() / "scripts" / name);
+    }
     fs::create_symlink(kBinaryDir, folder() / "build");
   }
 

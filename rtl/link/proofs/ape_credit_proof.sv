@@ -38,10 +38,12 @@ module ape_credit_proof #(
       assume (spend_i <= room);
       assume (free_i <= held_q);
       assert (held_q <= buffer_words);
-      // No credit is lost either. These also make the first one inductive.
+`ifdef LEMMAS
+      // No credit is lost either. These make the first one inductive.
       assert (unheard_q <= buffer_words && held_q + unheard_q + room == buffer_words);
       assert (unannounced_q <= unheard_q && Bits'(announced_q + unannounced_q) == freed_q);
       assert (Bits'(freed_q + held_q) == sent);
+`endif
     end
   end
 

@@ -28,7 +28,7 @@ module ape_stuffing_proof (
       assert (!error);
       if (waiting_q) assert (ready);
       // MAGIC inside a frame is never alone, so it cannot announce anything.
-      if (valid_i && !waiting_q) assert (ready == (word_i != ape_link_pkg::MagicWord));
+      if (valid_i && !waiting_q) assert (ready == (word_i != {2{ape_pkg::MAGIC}}));
     end
   end
 

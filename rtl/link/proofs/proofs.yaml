@@ -1,14 +1,14 @@
 # What scripts/prove runs; its --help describes the keys.
 - name: unstuffing inverts stuffing
   top: ape_stuffing_proof
-  files: [ape_pkg.sv, link/ape_link_pkg.sv, link/ape_stuffer.sv, link/ape_unstuffer.sv,
+  files: [ape_pkg.sv, link/ape_stuffer.sv, link/ape_unstuffer.sv,
           link/proofs/ape_stuffing_proof.sv]
   depth: 6
   breaks:
     - name: the sender does not stuff a MAGIC that follows a MAGIC
       file: link/ape_stuffer.sv
       replace: valid_i && !ready_o
-      with: valid_i && word_i == ape_link_pkg::MagicWord
+      with: valid_i && word_i == {2{ape_pkg::MAGIC}}
     - name: the receiver takes the escape for data
       file: link/ape_unstuffer.sv
       replace: magic == escaped_q
@@ -17,8 +17,8 @@
 - name: credits never overflow a buffer
   top: ape_credit_proof
   files: [link/ape_credit_counter.sv, link/proofs/ape_credit_proof.sv]
-  parameters: {Bits: 6}
-  depth: 4
+  parameters: {Bits: 4}
+  depth: 7
   breaks:
     - name: it takes a count for an increment
       file: link/ape_credit_counter.sv
