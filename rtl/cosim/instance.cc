@@ -78,9 +78,22 @@ void Instance::clock(Time period) {
   was_idle_ = library_.says_idle && idle_.test();
   ++cycles_;
   clock_fell_ = false;
+  const bool checked = checks_idle_ && was_idle_ && reset_.test();
+  const std::string before = checked ? output_bytes() : "";
   clock_.set(1);
   eval();
   clock_.set(0);
+  if (checked && output_bytes() != before)
+    mismatch("idle_o was high, but the edge changed an output");
+}
+
+std::string Instance::output_bytes() const {
+  std::string bytes;
+  for (const plugin::Port& port : ports_) {
+    const Pin pin(port.data, port.width);
+    if (!port.input) bytes.append(pin.data(), pin.data() + pin.bytes());
+  }
+  return bytes;
 }
 
 void Instance::probe_last_cycle() {

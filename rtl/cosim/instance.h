@@ -48,6 +48,8 @@ class Instance {
   void clock(Time period);
   /// At the last edge the RTL said that the edge would change nothing.
   bool was_idle() const { return was_idle_; }
+  /// From now on, an idle edge that changes an output is a Mismatch.
+  void check_idle_edges() { checks_idle_ = true; }
   std::uint64_t cycles() const { return cycles_; }
 
   void add_probe(Probe probe) { probes_.push_back(std::move(probe)); }
@@ -62,6 +64,7 @@ class Instance {
 
  private:
   Pin claim(const std::string& name, unsigned width, bool input);
+  std::string output_bytes() const;
   void eval();
   void show_printed();
 
@@ -75,6 +78,7 @@ class Instance {
   Pin clock_, reset_, idle_;
   bool clock_fell_ = false;
   bool was_idle_ = false;
+  bool checks_idle_ = false;
   std::uint64_t cycles_ = 0;
   Time last_edge_ = 0;
   Time period_ = 0;

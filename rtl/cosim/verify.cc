@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "rtl/cosim/adapter.h"
+
 namespace apevp::cosim {
 namespace {
 
@@ -36,6 +38,7 @@ class Twins {
 
   void at(std::uint64_t cycle, const std::function<void(World&)>& action);
   bool run_to_rest() const;
+  void expect_idle() const;
   Entries entries_of(const World& world, const std::string& stream) const;
   std::pair<Time, std::string> compare(const std::string& stream, bool cycle_exact) const;
   std::string describe(const Entries& entries, std::size_t index) const;
@@ -102,8 +105,19 @@ void Twins::run(bool cycle_exact) {
   for (const std::string& stream : streams) first = std::min(first, compare(stream, cycle_exact));
   if (first.first != kNever) return session.fail(rtl_, first.second, first.first);
   if (episode_.cut) return;
+  expect_idle();
   with_rtl_->stop();
   with_model_->stop();
+}
+
+void Twins::expect_idle() const {
+  if (!rtl_.library().says_idle || rtl_.was_idle()) return;
+  // Its clock runs on only while something else is to happen.
+  Scheduler::instance().at(Scheduler::kernel_time() + clock_.cycles(Patience::kCycles), [] {});
+  if (run_to_rest() && rtl_.was_idle()) return;
+  rtl_.session().fail(
+      rtl_,
+      "idle_o stays low though all work has ended; mend it, or take 'idle' out of the manifest");
 }
 
 Twins::Entries Twins::entries_of(const World& world, const std::string& stream) const {
@@ -150,6 +164,7 @@ Verdict verify(const Bench& bench, Instance& rtl, Stimulus stimulus, std::uint64
   static auto& all_twins = *new std::vector<std::unique_ptr<Twins>>;
   for (const std::string& bin : bench.bins()) verdict.bins[bin] = 0;
   rtl.keep_bins(verdict.bins);
+  rtl.check_idle_edges();
   const std::vector<Action> actions = bench.actions();
   Random seeds(seed, "episodes");
   for (Episode& episode : episodes) {

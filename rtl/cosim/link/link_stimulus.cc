@@ -147,6 +147,7 @@ std::uint64_t Author::congested() {
 std::uint64_t Author::tiny_packets() {
   for (std::uint64_t count = 0; count < regs::footer::kLinkSequence.max() + 100; ++count) {
     for (const std::uint64_t end : {kNearEnd, kFarEnd}) send(end, pick(2));
+    if (one_in(50) != 0) add("forge", {{"field", kForgeAck}});
     cycle_ += 4;
   }
   return 1;
@@ -169,7 +170,7 @@ std::uint64_t Author::hiccups() {
 std::uint64_t Author::aimed_errors() {
   add("configure", {{"timeout", one_in(3) != 0 ? 0 : short_timeout_ + pick(600)}});
   return traffic(250, [this] {
-    if (one_in(40) != 0) add("renumber");
+    if (one_in(20) != 0) add("forge", {{"field", pick(kForgeries)}});
     if (one_in(30) != 0) spoil_granted_copy();
     if (one_in(3) == 0) return;
     flip(one_in(3) != 0 ? kNearEnd : kFarEnd);
@@ -184,6 +185,10 @@ std::uint64_t Author::noise() {
 }
 
 std::uint64_t Author::outages() {
+  // It misses the far end's `train`, and so first hears `trained`.
+  add("disable");
+  cycle_ = training_;
+  add("enable");
   return traffic(150, [this] {
     if (one_in(12) == 0) return;
     const std::uint64_t end = pick(3);

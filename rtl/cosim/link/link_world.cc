@@ -59,6 +59,7 @@ class LinkWorld final : public World {
   PortUser& user(std::uint32_t end) { return end == kNearEnd ? near_user_ : far_user_; }
   Packet make_packet(const Step& step);
   void aim_flips(const Step& step);
+  void forge(WireStep step, WireMessage& message);
   void tamper(unsigned from, WireStep step, WireMessage& message);
 
   Random random_;
@@ -71,7 +72,8 @@ class LinkWorld final : public World {
   PortUser far_user_;
   /// By the end that sends, and the target.
   std::array<std::array<Fifo<Flips>, kFlipTargets>, 2> flips_;
-  std::uint32_t renumbered_ = 0;
+  /// How many of the far end's next messages get each field wrong.
+  std::array<std::uint32_t, kForgeries> forgeries_{};
 };
 
 LinkWorld::LinkWorld(const sc_core::sc_module_name& name, Instance* rtl, const LinkParams& params,
@@ -119,8 +121,8 @@ void LinkWorld::apply(const Step& step) {
     if (rtl_ != nullptr) rtl_->set_hiccups({step["read_stall"], step["send_gap"]}, seed);
   } else if (step.action == "flip") {
     aim_flips(step);
-  } else if (step.action == "renumber") {
-    ++renumbered_;
+  } else if (step.action == "forge") {
+    ++forgeries_[step["field"]];
   } else if (step.action == "enable" || step.action == "disable") {
     link(step["end"]).set_enabled(step.action == "enable");
   } else if (step.action == "plug" || step.action == "unplug") {
@@ -169,13 +171,27 @@ void LinkWorld::aim_flips(const Step& step) {
   flips_[step["end"]][step["target"]].push(std::move(bits));
 }
 
+// These mistakes come under a good CRC.
+void LinkWorld::forge(WireStep step, WireMessage& message) {
+  namespace control = regs::control;
+  const auto due = [this](Forgery field) {
+    return forgeries_[field] > 0 && forgeries_[field]-- > 0;
+  };
+  if (step == WireStep::kTail && due(kForgeSequence)) {
+    message.link_sequence = wrap_link_sequence(message.link_sequence + 1U);
+  } else if (step == WireStep::kHead && due(kForgeChannel)) {
+    message.packet.channel = regs::kMaxChannels;
+  } else if (step == WireStep::kControl &&
+             message.word.get<ControlKind>(control::kKind) <= ControlKind::kAck && due(kForgeAck)) {
+    // Half of the numbers away, so that it names no packet in flight.
+    message.word.flip(control::kAck.lsb + control::kAck.width - 1);
+  }
+}
+
 // A word past the end of the message counts round again.
 void LinkWorld::tamper(unsigned from, WireStep step, WireMessage& message) {
   const bool tail = step == WireStep::kTail;
-  if (tail && from == kFarEnd && renumbered_ > 0) {
-    --renumbered_;
-    message.link_sequence = wrap_link_sequence(message.link_sequence + 1U);
-  }
+  if (from == kFarEnd) forge(step, message);
   Fifo<Flips>& aimed = flips_[from][tail                      ? kFlipBody
                                     : step == WireStep::kHead ? kFlipHead
                                                               : kFlipControl];
@@ -224,7 +240,7 @@ std::vector<Action> link_actions(const LinkParams& params) {
             {"bit", 0, 0, kWordBits - 1},
             {"bits", 1, 1, 8},
             {"stride", 1, 1, kWordBits - 1}}},
-          {"renumber", {}},
+          {"forge", {{"field", kForgeSequence, 0, 0, {"sequence", "channel", "ack"}}}},
           {"enable", {end}},
           {"disable", {end}},
           {"plug", {}},

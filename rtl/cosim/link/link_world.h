@@ -7,9 +7,10 @@
 
 namespace apevp::cosim {
 
-/// The values of a step's `end`, `target` and `fill`.
+/// The values of a step's `end`, `target`, `field` and `fill`.
 enum LinkEnd : std::uint8_t { kNearEnd, kFarEnd };
 enum FlipTarget : std::uint8_t { kFlipHead, kFlipBody, kFlipControl, kFlipTargets };
+enum Forgery : std::uint8_t { kForgeSequence, kForgeChannel, kForgeAck, kForgeries };
 enum Fill : std::uint8_t { kRandomFill, kMagicFill, kMixedFill };
 
 /// The most payload of a packet that fits the buffers.

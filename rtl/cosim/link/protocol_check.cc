@@ -103,7 +103,7 @@ void ProtocolCheck::halt() {
   for (const LinkEvent event : {kFaultEvent, kCorrectedEvent}) {
     watch_.events[event].least -= std::min<std::uint64_t>(watch_.events[event].least, 1);
   }
-  bonded_ = far_end_heard_ = confirmed_ = may_fail_ = false;
+  bonded_ = far_end_heard_ = confirmed_ = may_fail_ = must_fail_ = false;
   sender_ = Sender::kStopped;
   timer_start_.reset();
   attempts_ = {};
@@ -118,6 +118,7 @@ void ProtocolCheck::fault_met(bool certain) {
   watch_.events[kFaultEvent].add(certain);
   faults_in_a_row_.add(certain);
   may_fail_ = may_fail_ || faults_in_a_row_.most > watch_.settings.retry_limit;
+  must_fail_ = must_fail_ || faults_in_a_row_.least > watch_.settings.retry_limit;
   if (!certain) return;
   nak_owed_ = true;
   nak_after_answer_ = answer_owed_.has_value();
@@ -145,6 +146,7 @@ void ProtocolCheck::heard(const Control& word) {
   if (send_.take_news(word)) {
     attempts_.least = 0;
     attempts_.most = may_poll_ ? 1 : 0;
+    poll_in_doubt_ = may_poll_;
     if (sender_ == Sender::kRunning) {
       timer_start_ =
           send_.awaits_ack() && !send_.in_frame() ? std::optional(watch_.cycle) : std::nullopt;
@@ -312,12 +314,17 @@ void ProtocolCheck::said_poll(std::uint8_t id) {
                    timer_start_ && since(*timer_start_) >= watch_.settings.timeout_cycles);
   poll_owed_ = false;
   paid_.set(kPoll);
-  attempts_.add();
-  if (attempts_.least > watch_.settings.retry_limit + 1) {
+  attempts_.add(!std::exchange(poll_in_doubt_, false));
+  if (attempts_.least > watch_.settings.retry_limit) {
     mismatch("poll {} in a row is sent, past the retry limit", attempts_.least);
   }
   if (!repeated && sender_ == Sender::kPolling) {
     mismatch("a repeated poll has the id {}, not {}", id, *poll_id_);
+  }
+  // A poll that is dropped when the link stops leaves a gap.
+  constexpr std::uint8_t kLargestGap = 64;
+  if (static_cast<std::uint8_t>(id - poll_id_.value_or(id)) > kLargestGap) {
+    mismatch("a new poll has the id {}, which does not follow {}", id, *poll_id_);
   }
   if (repeated && sender_ == Sender::kRunning) mismatch("a new poll has the id {} of the last", id);
   poll_id_ = id;
@@ -339,7 +346,7 @@ LinkState ProtocolCheck::expected_state() const {
   if (!watch_.pins.enable.test()) return LinkState::kDisabled;
   if (!on_) return LinkState::kNoSignal;
   if (state_ == LinkState::kFailed) return state_;
-  if (faults_in_a_row_.least > watch_.settings.retry_limit) return LinkState::kFailed;
+  if (must_fail_) return LinkState::kFailed;
   if (watch_.pins.skewed.test() && since(on_since_) > watch_.settings.training_cycles) {
     return LinkState::kSkewed;
   }

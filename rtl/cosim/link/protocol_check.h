@@ -70,6 +70,9 @@ class ProtocolCheck {
   std::optional<std::uint64_t> timer_start_;
   LinkWatch::Tally attempts_, faults_in_a_row_;
   bool may_fail_ = false;
+  bool must_fail_ = false;
+  /// An ack came while a poll may have been on its way out, so that poll may not count.
+  bool poll_in_doubt_ = false;
   bool may_poll_ = false;
   bool poll_owed_ = false;
 

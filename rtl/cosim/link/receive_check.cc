@@ -41,7 +41,12 @@ ReceiveCheck::Heard ReceiveCheck::watch_wire(bool bonded) {
     refused = !heard.accepted;
   }
   if (refused || event == Event::kFault) note_fault(heard, bonded);
-  discarding_ = discarding_ || (refused && watch_.pins.wire_in_valid.test());
+  const bool valid = watch_.pins.wire_in_valid.test();
+  const Word word = valid ? watch_.pins.wire_in.word() : Word{};
+  in_frame_ = valid && !heard.fault && event != Event::kPacket &&
+              (in_frame_ || (after_magic_ && word == kStartWord));
+  after_magic_ = word == kMagicWord;
+  discarding_ = discarding_ || (refused && valid);
   return heard;
 }
 
@@ -83,7 +88,7 @@ bool ReceiveCheck::end_copy() {
 
 void ReceiveCheck::note_fault(Heard& heard, bool bonded) {
   heard.fault = true;
-  heard.fault_is_certain = bonded && !awaiting_poll_ && !suspects_header();
+  heard.fault_is_certain = bonded && !(awaiting_poll_ && in_frame_) && !suspects_header();
   watch_.rtl.cover(arriving_ != nullptr ? "fault in a packet" : "fault between packets");
   stop_listening();
 }

@@ -79,6 +79,8 @@ class ReceiveCheck {
   LinkWatch& watch_;
   std::vector<Channel> channels_;
   Deframer deframer_;
+  bool after_magic_ = false;
+  bool in_frame_ = false;
   bool header_is_suspect_ = false;
   bool discarding_ = false;
   bool awaiting_poll_ = true;

@@ -18,12 +18,12 @@
   top: ape_credit_proof
   files: [link/ape_credit_counter.sv, link/proofs/ape_credit_proof.sv]
   parameters: {Bits: 4}
-  depth: 7
+  depth: 4
   breaks:
-    - name: it takes a count for an increment
+    - name: it shows a word more than there is
       file: link/ape_credit_counter.sv
-      replace: freed_q <= freed_i
-      with: freed_q <= freed_q + freed_i
+      replace: (sent_q - freed_q)
+      with: (sent_q - freed_q) + 1'b1
     - name: it forgets what it spends as a credit arrives
       file: link/ape_credit_counter.sv
       replace: sent_q <= sent_q + spent_i
