@@ -90,7 +90,8 @@ void Link::restart() {
   halt(LinkState::kTraining);
   trains_sent_ = 0;
   faults_in_a_row_ = 0;
-  training_timer_.start(context_.scheduler.now() + context_.params.training_time);
+  training_timer_.start(context_.scheduler.now() +
+                        std::max(context_.params.training_time, context_.clock.period));
 }
 
 void Link::halt(LinkState state) {

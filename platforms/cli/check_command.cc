@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "platforms/cli/command.h"
+#include "platforms/cli/rtl_options.h"
 #include "platforms/cluster/torus.h"
 #include "platforms/config/describe.h"
 
@@ -10,6 +11,8 @@ namespace apevp::cli {
 namespace {
 
 Result check(const Platform& platform, const Arguments& /*arguments*/, bool /*quiet*/) {
+  // A bench is made only for what it refuses.
+  for (const std::string& block : rtl_blocks(platform)) make_bench(block, platform);
   const Torus torus(platform);
   const std::vector<std::string> cycle = torus.dependency_cycle();
   Result result;

@@ -68,6 +68,13 @@ std::vector<std::string> rtl_blocks(const Platform& platform) {
   return blocks;
 }
 
+std::unique_ptr<cosim::Bench> make_bench(const std::string& block, const Platform& platform) {
+  const NicParams params{platform.nic, {platform.router, platform.link}, platform.bus};
+  return block == "link"     ? cosim::make_link_bench(params)
+         : block == "router" ? cosim::make_router_bench(params)
+                             : cosim::make_dma_bench(params);
+}
+
 // The models hold on to the session and its libraries, and are never destroyed.
 RtlRun::RtlRun(const Platform& platform, const Arguments& arguments, std::uint64_t seed,
                const std::vector<std::string>& blocks, bool coverage)

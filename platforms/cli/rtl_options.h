@@ -8,6 +8,7 @@
 #include "platforms/cli/output_file.h"
 #include "platforms/cli/result.h"
 #include "platforms/cosim/rtl_builder.h"
+#include "rtl/cosim/bench.h"
 #include "rtl/cosim/session.h"
 #include "rtl/cosim/waves.h"
 
@@ -41,5 +42,7 @@ class RtlRun {
 
 /// The blocks that a platform has in RTL on any node.
 std::vector<std::string> rtl_blocks(const Platform& platform);
+/// Throws cosim::Refusal for a setting that the block's RTL cannot honour.
+std::unique_ptr<cosim::Bench> make_bench(const std::string& block, const Platform& platform);
 
 }  // namespace apevp::cli

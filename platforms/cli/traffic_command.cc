@@ -95,6 +95,9 @@ Json row_of(const TrafficPoint& point) {
 
 Result traffic(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
   RunOptions options = read_simulation_options(arguments);
+  if (platform.rtl.dma.any()) {
+    std::cerr << "apevp: warning: rtl.dma has no effect, as traffic runs the network alone\n";
+  }
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
   options.rtl = &rtl.session();
   const TrafficParams params = read_params(platform, arguments);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <iostream>
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
@@ -22,19 +23,15 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kMostPackets = 1'000'000;
 constexpr std::size_t kLargestStimulus = std::size_t{256} << 20;
 
-std::unique_ptr<cosim::Bench> make_bench(const std::string& block, const Platform& platform) {
-  const NicParams params{platform.nic, {platform.router, platform.link}, platform.bus};
-  return block == "link"     ? cosim::make_link_bench(params)
-         : block == "router" ? cosim::make_router_bench(params)
-                             : cosim::make_dma_bench(params);
-}
-
 cosim::Stimulus read_stimulus(const cosim::Bench& bench, const Arguments& arguments,
                               std::uint64_t seed) {
+  const bool cycle_exact = arguments.given("cycle-exact");
+  if (cycle_exact) bench.check_can_be_cycle_exact();
   if (arguments.given("stimulus")) {
     if (arguments.given("packets")) throw InputError("--packets has no meaning with --stimulus");
     const std::string name = arguments.text("stimulus");
-    return parse_stimulus(config::read_file(name, kLargestStimulus), name, bench.actions());
+    return parse_stimulus(config::read_file(name, kLargestStimulus), name, bench.actions(),
+                          cycle_exact ? bench.inexact_actions() : Words{});
   }
   const std::uint64_t packets = arguments.parse("packets", [](const std::string& text) {
     const std::uint64_t count = parse_count(text);
@@ -42,7 +39,7 @@ cosim::Stimulus read_stimulus(const cosim::Bench& bench, const Arguments& argume
     throw InputError(fmt::format("{} is not from 1 to {}", count, kMostPackets));
   });
   Random random(seed, "stimulus");
-  return bench.random_stimulus(random, packets, arguments.given("cycle-exact"));
+  return bench.random_stimulus(random, packets, cycle_exact);
 }
 
 std::string report_of(const Json& row) {
@@ -114,6 +111,9 @@ Result verify(const Platform& platform, const Arguments& arguments, bool /*quiet
            {"bin_coverage", share(bins_hit, verdict.bins.size())},
            {"bins", verdict.bins},
            {"uncovered_lines", lines.missed}}));
+  if (verdict.packets == 0 && !rtl.session().failure()) {
+    std::cerr << "apevp: warning: no packet came through, so little was checked\n";
+  }
   rtl.finish(result);
   return result;
 }

@@ -31,8 +31,8 @@ enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit };
 Stop simulate_until(Time limit);
 void pause_simulation();
 
-/// Adds the RTL's cycles to the counters. Its failure replaces any other verdict.
-void judge_rtl(const cosim::Session& rtl, Outcome& outcome);
+/// Ends the RTL's run, and adds its cycles to the counters. Its failure replaces any other verdict.
+void judge_rtl(cosim::Session& rtl, Outcome& outcome);
 
 /// Refuses, with an InputError, to build more nodes than the machine has memory for.
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node);

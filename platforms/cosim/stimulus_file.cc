@@ -54,7 +54,7 @@ void parse_argument(const Action& action, const std::string& word, cosim::Step& 
 }
 
 void parse_line(const std::string& line, const std::vector<Action>& actions,
-                cosim::Stimulus& stimulus) {
+                const std::vector<std::string>& inexact, cosim::Stimulus& stimulus) {
   std::istringstream words(config::replace_all(line.substr(0, line.find('#')), "\u00A0", " "));
   std::string first;
   std::string name;
@@ -65,6 +65,10 @@ void parse_line(const std::string& line, const std::vector<Action>& actions,
   if (!name.empty()) {
     cosim::Episode& episode = stimulus.back();
     const Action& action = find_named(actions, name, "action");
+    if (std::count(inexact.begin(), inexact.end(), action.name) != 0) {
+      throw InputError(action.name +
+                       " does not go with --cycle-exact, as the model cannot match it");
+    }
     cosim::Step step{parse_count(first), action.name};
     if (step.cycle > kLastCycle) throw InputError(fmt::format("the last cycle is {}", kLastCycle));
     if (!episode.steps.empty() && step.cycle < episode.steps.back().cycle) {
@@ -84,7 +88,8 @@ void parse_line(const std::string& line, const std::vector<Action>& actions,
 }  // namespace
 
 cosim::Stimulus parse_stimulus(const std::string& text, const std::string& name,
-                               const std::vector<Action>& actions) {
+                               const std::vector<Action>& actions,
+                               const std::vector<std::string>& inexact) {
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   std::vector<Action> with_reset = actions;
   with_reset.push_back({"reset", {}});
@@ -94,7 +99,7 @@ cosim::Stimulus parse_stimulus(const std::string& text, const std::string& name,
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     try {
-      parse_line(line, with_reset, stimulus);
+      parse_line(line, with_reset, inexact, stimulus);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}:{}: {}", config::printable(name), number, error.what()));
     }

@@ -66,6 +66,10 @@ class Bench {
   virtual Design design() const = 0;
   virtual Clock clock() const = 0;
   virtual std::vector<Action> actions() const = 0;
+  /// Those in whose wake the model and the RTL need not agree in every cycle.
+  virtual std::vector<std::string> inexact_actions() const = 0;
+  /// Throws Refusal if the platform's own settings have that effect.
+  virtual void check_can_be_cycle_exact() const {}
   /// The names of the functional coverage bins, as given to `Instance::cover`.
   virtual std::vector<std::string> bins() const = 0;
   /// At least `packets` come through. With `cycle_exact`, it leaves out what only pins can show,

@@ -101,9 +101,10 @@ void Instance::probe_last_cycle() {
   for (const Probe& probe : probes_) probe(edge, period_);
 }
 
-void Instance::eval() {
+template <class Action>
+void Instance::run_rtl(const Action& action) {
   try {
-    eval_or_give_up(*model_, Scheduler::instance().now());
+    action();
   } catch (const std::runtime_error& error) {
     const std::string said = std::exchange(*library_.printed, {});
     throw Mismatch(library_.restore_paths(
@@ -111,6 +112,14 @@ void Instance::eval() {
         (said.empty() ? "" : ", after printing:\n  " + said.substr(0, said.size() - 1))));
   }
   if (!library_.printed->empty()) show_printed();
+}
+
+void Instance::eval() {
+  run_rtl([this] { eval_or_give_up(*model_, Scheduler::instance().now()); });
+}
+
+void Instance::finish() {
+  run_rtl([this] { model_->finish(); });
 }
 
 void Instance::show_printed() {

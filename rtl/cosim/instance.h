@@ -46,6 +46,8 @@ class Instance {
   /// Lets the outputs follow the inputs. It may be called again when they change.
   void settle();
   void clock(Time period);
+  /// Runs the RTL's `final` blocks.
+  void finish();
   /// At the last edge the RTL said that the edge would change nothing.
   bool was_idle() const { return was_idle_; }
   /// From now on, an idle edge that changes an output is a Mismatch.
@@ -66,6 +68,8 @@ class Instance {
   Pin claim(const std::string& name, unsigned width, bool input);
   std::string output_bytes() const;
   void eval();
+  template <class Action>
+  void run_rtl(const Action& action);
   void show_printed();
 
   Session& session_;

@@ -21,6 +21,16 @@ void Session::fail(Instance& instance, const std::string& text, std::optional<Ti
   if (on_failure && sc_core::sc_get_status() == sc_core::SC_RUNNING) on_failure();
 }
 
+void Session::finish() {
+  for (const auto& instance : instances_) {
+    try {
+      if (!failure_) instance->finish();
+    } catch (const Mismatch& error) {
+      fail(*instance, error.what());
+    }
+  }
+}
+
 std::string Session::diagnosis() const {
   return fmt::format("the RTL of {} failed at {}: {}", failure_->instance,
                      format_time(failure_->time), failure_->text);

@@ -35,6 +35,8 @@ class Session {
 
   /// `time` is that of the mistake, if it is earlier than now.
   void fail(Instance& instance, const std::string& text, std::optional<Time> time = {});
+  /// Runs the `final` blocks of RTL that has not failed. They may fail it.
+  void finish();
   const std::optional<Failure>& failure() const { return failure_; }
   /// The failure, with its instance and time.
   std::string diagnosis() const;

@@ -68,7 +68,11 @@ bool Twins::run_to_rest() const {
   const std::uint64_t first_cycle = rtl_.cycles();
   const std::uint64_t last_step = episode_.steps.empty() ? 0 : episode_.steps.back().cycle;
   for (;;) {
-    sc_core::sc_start(Scheduler::to_kernel(clock_.cycles(kSliceCycles)),
+    // The kernel would not move at all towards an event that lies beyond the slice.
+    const sc_core::sc_time quiet = sc_core::sc_pending_activity()
+                                       ? sc_core::sc_time_to_pending_activity()
+                                       : sc_core::sc_time();
+    sc_core::sc_start(quiet + Scheduler::to_kernel(clock_.cycles(kSliceCycles)),
                       sc_core::SC_EXIT_ON_STARVATION);
     if (rtl_.session().failure() || Scheduler::instance().idle()) return true;
     std::uint64_t model_cycles = episode_.cut.value_or(last_step);

@@ -81,6 +81,7 @@ TEST_F(OwnRtl, WhatStopsTheRtlFailsTheRunWithItsInstanceAndTime) {
         while (retry_limit_i == 15 && $c32("([] { static volatile int one = 1; return one; })()") != 0);
       end
     end
+    final if (retry_limit_i == 16) $error("sixteen");
     endmodule)sv");
   const auto with_limit = [this](int limit) {
     return boot({"--set", "link.retry_limit=" + std::to_string(limit), "--json", "-"});
@@ -89,6 +90,7 @@ TEST_F(OwnRtl, WhatStopsTheRtlFailsTheRunWithItsInstanceAndTime) {
   expect_end(with_limit(12), 1, {"my rtl/link/ape_link.sv:", "$stop"});
   expect_end(with_limit(13), 1, {"$finish"});
   expect_end(with_limit(15), 1, {"never ends"});
+  expect_end(with_limit(16), 1, {"sixteen"});
   const Finished printing = with_limit(14);
   expect_end(printing, 0, {"fourteen"});
   EXPECT_EQ(Json::parse(printing.out)["status"], "ok");
@@ -114,6 +116,8 @@ TEST_F(OwnRtl, OptionsThatWouldHaveNoEffectAreRefused) {
   expect_end(boot({"--waves", "w.vcd", "--waves-nodes", "2"}), 2, {"node 2 does not exist"});
   expect_end(boot({"--waves", "w.vcd", "--waves-window", "2us..1us"}), 2, {"before its start"});
   expect_end(boot({"--set", "rtl.link=[2]"}), 2, {"rtl.link", "node 2 does not exist"});
+  expect_end(apevp({"check", "dnp", "--set", "rtl.router=all", "--set", "router.route_cycles=300"}),
+             2, {"route_cycles"});
   expect_end(boot({"--set", "link.buffer=8MiB"}), 2, {"link.buffer", "at most 4 MiB"});
 }
 
@@ -144,13 +148,13 @@ class Waveform : public OwnRtl {
 TEST_F(Waveform, IsLimitedByNodeAndTimeAndChangesNoResult) {
   const Finished plain = boot();
   const Finished traced =
-      boot({"--waves", "w.vcd", "--waves-nodes", "1", "--waves-window", "80us..120us"});
+      boot({"--waves", "w.vcd", "--waves-nodes", "1", "--waves-window", "20us..120us"});
   EXPECT_EQ(traced.out, plain.out);
   const std::string waves = read_text(folder() / "w.vcd");
   EXPECT_THAT(waves, testing::AllOf(HasSubstr("module node1 "), HasSubstr("module link0 "),
                                     HasSubstr("module link1 "), Not(HasSubstr("module node0 "))));
   const auto [first, last] = span_in_us(waves);
-  EXPECT_GT(first, 79.99);
+  EXPECT_GT(first, 19.99);
   EXPECT_LE(last, 120);
   EXPECT_GT(last - first, 10);
   EXPECT_THAT(read_text(folder() / "w.gtkw"),

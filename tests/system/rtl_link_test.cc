@@ -73,6 +73,14 @@ TEST_F(RtlLink, RtlThatIsAlwaysClockedLetsADeadlockEnd) {
             "deadlock");
 }
 
+TEST_F(RtlLink, StartsNoThread) {
+  const std::string program = compile(write("threads.c", R"(
+      #include <stdlib.h>
+      int main(void) { return system("grep -qx 'Threads:.1' /proc/$PPID/status") != 0; })"));
+  EXPECT_EQ(outcome({"run", "apenet-plus", program}, {"topology.dims=2", "rtl.link=all"})["status"],
+            "ok");
+}
+
 TEST_F(RtlLink, SettingsReachIt) {
   const Words command{"bench", "apenet-plus", "latency", "--sizes", "64KiB"};
   Words settings{"topology.dims=2",         "link.channels=5",  "link.buffer=5000",
@@ -99,6 +107,23 @@ TEST_F(RtlLink, AgreesWithTheModelInEveryCycle) {
       results({"verify", "link", "--cycle-exact", "--set", "link.channels=5", "--set",
                "link.replay_buffer=5000", "--set", "link.latency=1ns"})["results"][0]["packets"],
       2000);
+}
+
+TEST_F(RtlLink, WhatTheModelCannotMatchIsRefusedCycleByCycle) {
+  const Finished noisy =
+      apevp({"verify", "link", "--cycle-exact", "--set", "link.bit_error_rate=1e-5"});
+  EXPECT_EQ(noisy.status, 2);
+  EXPECT_THAT(noisy.err, HasSubstr("link.bit_error_rate"));
+  const Finished aimed =
+      apevp({"verify", "link", "--cycle-exact", "--stimulus", write("s.txt", "0 send\n0 flip\n")});
+  EXPECT_EQ(aimed.status, 2);
+  EXPECT_THAT(aimed.err, HasSubstr("s.txt:2: flip"));
+}
+
+TEST_F(RtlLink, VerifyCrossesALongQuietGap) {
+  const Json run = results({"verify", "link", "--cycle-exact", "--set", "link.training_time=0ns",
+                            "--stimulus", write("s.txt", "90000000 send\n")});
+  EXPECT_EQ(run["results"][0]["packets"], 1);
 }
 
 TEST_F(RtlLink, SavedStimulusRepeatsTheRun) {

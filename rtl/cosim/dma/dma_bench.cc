@@ -12,6 +12,7 @@ class DmaBench final : public Bench {
   Design design() const override { return design_; }
   Clock clock() const override { return params_.clock; }
   std::vector<Action> actions() const override { return dma::DmaWorld::actions(); }
+  std::vector<std::string> inexact_actions() const override { return {"stall", "limit"}; }
   std::vector<std::string> bins() const override { return dma::Scoreboard::bins(); }
   Stimulus random_stimulus(Random& random, std::uint64_t packets, bool cycle_exact) const override {
     return dma::random_stimulus(params_, random, packets, cycle_exact);

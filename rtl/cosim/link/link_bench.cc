@@ -13,6 +13,21 @@ class LinkBench final : public Bench {
   Design design() const override { return settings_.design(); }
   Clock clock() const override { return params_.word_clock(); }
   std::vector<Action> actions() const override { return link_actions(params_); }
+  std::vector<std::string> inexact_actions() const override {
+    return {"configure", "hiccups", "flip", "forge", "disable", "unplug"};
+  }
+
+  void check_can_be_cycle_exact() const override {
+    LinkParams automatic = params_;
+    automatic.retry_timeout = 0;
+    const char* cause = params_.bit_error_rate > 0 ? "link.bit_error_rate is not 0"
+                        : params_.effective_retry_timeout() < automatic.effective_retry_timeout()
+                            ? "link.retry_timeout is shorter than 'auto'"
+                            : nullptr;
+    if (cause == nullptr) return;
+    throw Refusal(fmt::format(
+        "--cycle-exact: {}, and the model recovers from faults in other cycles than RTL", cause));
+  }
 
   std::vector<std::string> bins() const override {
     return {

@@ -32,6 +32,11 @@ class ModelOf final : public Model {
     top_->eval();
   }
 
+  void finish() override {
+    Verilated::threadContextp(&context_);
+    top_->final();
+  }
+
   void dump([[maybe_unused]] const std::string& vcd_path,
             [[maybe_unused]] std::uint64_t picoseconds) override {
 #if VM_TRACE

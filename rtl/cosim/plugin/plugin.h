@@ -23,6 +23,8 @@ class Model {
   virtual std::vector<Port> ports() = 0;
   /// Throws std::runtime_error on a failed assertion, $stop, $finish or logic that never settles.
   virtual void eval(std::uint64_t picoseconds) = 0;
+  /// Runs the `final` blocks, and may throw the same.
+  virtual void finish() = 0;
   /// These two need a build with tracing.
   virtual void dump(const std::string& vcd_path, std::uint64_t picoseconds) = 0;
   virtual void close_dump() = 0;

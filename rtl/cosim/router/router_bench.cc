@@ -14,6 +14,7 @@ class RouterBench final : public Bench {
   Design design() const override { return platform_.shape.design(); }
   Clock clock() const override { return Clock::of(platform_.router.clock); }
   std::vector<Action> actions() const override { return platform_.actions(); }
+  std::vector<std::string> inexact_actions() const override { return {"throttle"}; }
 
   std::vector<std::string> bins() const override {
     std::vector<std::string> bins{"route_plus",
