@@ -24,6 +24,9 @@ class ModelOf final : public Model {
     top_ = std::make_unique<Top>(&context_, name);
   }
 
+  // Verilator takes a module's scopes out of whichever context is current.
+  ~ModelOf() override { Verilated::threadContextp(&context_); }
+
   std::vector<Port> ports() override { return kPortsOf(*top_); }
 
   void eval(std::uint64_t picoseconds) override {
