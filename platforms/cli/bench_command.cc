@@ -112,7 +112,7 @@ std::string tables(const Json& rows, bool latency) {
 Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
   RunOptions options = read_simulation_options(arguments);
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
-  options.rtl = &rtl.session();
+  options.rtl = &rtl.testbed();
   const std::string kind =
       choose(arguments.operands()[1], {"latency", "bandwidth", "bus-read", "bus-write"});
   const bool latency = kind == "latency";

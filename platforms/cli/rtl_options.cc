@@ -75,12 +75,12 @@ std::unique_ptr<cosim::Bench> make_bench(const std::string& block, const Platfor
                              : cosim::make_dma_bench(params);
 }
 
-// The models hold on to the session and its libraries, and are never destroyed.
+// The models hold on to the testbed and its libraries, and are never destroyed.
 RtlRun::RtlRun(const Platform& platform, const Arguments& arguments, std::uint64_t seed,
                const std::vector<std::string>& blocks, bool coverage)
     : builder_(*new RtlBuilder(
           {data_folder(), arguments.text("rtl-dir"), arguments.given("waves"), coverage})),
-      session_(*new cosim::Session([&builder = builder_](const cosim::Design& design)
+      testbed_(*new cosim::Testbed([&builder = builder_](const cosim::Design& design)
                                        -> const cosim::Library& { return builder.load(design); },
                                    seed, platform.rtl.skip_idle)),
       command_(arguments.words()) {
@@ -102,7 +102,7 @@ RtlRun::RtlRun(const Platform& platform, const Arguments& arguments, std::uint64
     }
   }
   if (arguments.given("waves")) read_wave_options(platform, arguments);
-  session_.on_failure = pause_simulation;
+  testbed_.on_failure = pause_simulation;
 }
 
 void RtlRun::read_wave_options(const Platform& platform, const Arguments& arguments) {
@@ -121,13 +121,13 @@ void RtlRun::read_wave_options(const Platform& platform, const Arguments& argume
                               : std::pair<Time, Time>{0, kNever};
   allow_many_files();
   waves_.emplace(wave_parts_.emplace(cache_folder()).path(), from, to);
-  session_.on_instance = [this, nodes](cosim::Instance& instance) {
+  testbed_.on_instance = [this, nodes](cosim::Instance& instance) {
     if (nodes.empty() || nodes.count(instance.node()) != 0) waves_->record(instance);
   };
 }
 
 void RtlRun::finish(Result& result) {
-  const std::optional<cosim::Session::Failure>& failure = session_.failure();
+  const std::optional<cosim::Testbed::Failure>& failure = testbed_.failure();
   if (failure && !waves_) {
     constexpr Time kShownBefore = 5 * kMicrosecond;
     const Time from = (failure->time - std::min(failure->time, kShownBefore)) / kNanosecond;

@@ -9,7 +9,7 @@
 #include "platforms/cli/result.h"
 #include "platforms/cosim/rtl_builder.h"
 #include "rtl/cosim/bench.h"
-#include "rtl/cosim/session.h"
+#include "rtl/cosim/testbed.h"
 #include "rtl/cosim/waves.h"
 
 namespace apevp::cli {
@@ -24,7 +24,7 @@ class RtlRun {
   RtlRun(const Platform& platform, const Arguments& arguments, std::uint64_t seed,
          const std::vector<std::string>& blocks, bool coverage = false);
 
-  cosim::Session& session() { return session_; }
+  cosim::Testbed& testbed() { return testbed_; }
   /// Writes the waveform. After a failure with none, it tells how to get one.
   void finish(Result& result);
 
@@ -32,7 +32,7 @@ class RtlRun {
   void read_wave_options(const Platform& platform, const Arguments& arguments);
 
   RtlBuilder& builder_;
-  cosim::Session& session_;
+  cosim::Testbed& testbed_;
   std::vector<std::string> command_;
   std::optional<OutputFile> wave_file_;
   std::filesystem::path wave_name_;

@@ -54,7 +54,7 @@ Json row_of(std::size_t node, const HostReport& host) {
 Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
   RunOptions options = read_simulation_options(arguments);
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
-  options.rtl = &rtl.session();
+  options.rtl = &rtl.testbed();
   const std::string name = arguments.operands().size() > 1 ? arguments.operands()[1] : "selftest";
   NativeJob job;
   job.program = find_application(name);

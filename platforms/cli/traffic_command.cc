@@ -99,7 +99,7 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
     std::cerr << "apevp: warning: rtl.dma has no effect, as traffic runs the network alone\n";
   }
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
-  options.rtl = &rtl.session();
+  options.rtl = &rtl.testbed();
   const TrafficParams params = read_params(platform, arguments);
   const TrafficRun finished = run_traffic(platform, options, params);
   Result result{finished.outcome, options.seed};

@@ -80,7 +80,7 @@ Result verify(const Platform& platform, const Arguments& arguments, bool /*quiet
   cosim::Stimulus stimulus = read_stimulus(*bench, arguments, seed);
 
   RtlRun rtl(platform, arguments, seed, {block}, true);
-  cosim::Instance& instance = rtl.session().instantiate(bench->design(), block, 0);
+  cosim::Instance& instance = rtl.testbed().instantiate(bench->design(), block, 0);
   if (saved) saved->write(spell_stimulus(stimulus, bench->actions()));
   const ScratchFolder scratch(cache_folder());
   std::ofstream vector_stream(scratch.path() / "vectors");
@@ -99,19 +99,19 @@ Result verify(const Platform& platform, const Arguments& arguments, bool /*quiet
 
   Result result{{}, seed};
   result.outcome.simulated = Scheduler::kernel_time();
-  judge_rtl(rtl.session(), result.outcome);
+  judge_rtl(rtl.testbed(), result.outcome);
   const cosim::LineCoverage lines = cosim::line_coverage(instance, scratch.path() / "coverage");
   const auto bins_hit = static_cast<std::size_t>(std::count_if(
       verdict.bins.begin(), verdict.bins.end(), [](const auto& bin) { return bin.second != 0; }));
   result.report = report_of(result.rows.emplace_back(
       Json{{"block", block},
            {"packets", verdict.packets},
-           {"mismatches", rtl.session().failure() ? 1 : 0},
+           {"mismatches", rtl.testbed().failure() ? 1 : 0},
            {"line_coverage", share(lines.points - lines.missed.size(), lines.points)},
            {"bin_coverage", share(bins_hit, verdict.bins.size())},
            {"bins", verdict.bins},
            {"uncovered_lines", lines.missed}}));
-  if (verdict.packets == 0 && !rtl.session().failure()) {
+  if (verdict.packets == 0 && !rtl.testbed().failure()) {
     std::cerr << "apevp: warning: no packet came through, so little was checked\n";
   }
   rtl.finish(result);

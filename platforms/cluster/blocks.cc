@@ -6,7 +6,7 @@
 
 namespace apevp {
 
-BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim::Session& rtl) {
+BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim::Testbed& rtl) {
   BlockFactories blocks = BlockFactories::models();
   if (platform.rtl.link.has(node)) {
     blocks.link = [&rtl, node](const char* name, const LinkParams& params) {
@@ -22,7 +22,7 @@ BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim
   return blocks;
 }
 
-DataPathFactory data_path_block(const Platform& platform, std::uint32_t node, cosim::Session& rtl) {
+DataPathFactory data_path_block(const Platform& platform, std::uint32_t node, cosim::Testbed& rtl) {
   if (!platform.rtl.dma.has(node)) return make_data_path_model;
   return [&rtl, node](const DataPathParams& params, BurstPort& memory) {
     return cosim::make_rtl_data_path(rtl, node, params, memory);

@@ -25,7 +25,7 @@ ape_board describe_board(const Platform& platform, std::uint32_t node) {
 }  // namespace
 
 Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
-             const HostFactory& make_host, cosim::Session& rtl)
+             const HostFactory& make_host, cosim::Testbed& rtl)
     : sc_module(name),
       bus_("bus", platform.bus),
       gpu_("gpu", platform.gpu, platform.bus.limits()),

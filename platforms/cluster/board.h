@@ -4,7 +4,7 @@
 #include "models/ni/nic_module.h"
 #include "platforms/cluster/host.h"
 #include "platforms/config/platform.h"
-#include "rtl/cosim/session.h"
+#include "rtl/cosim/testbed.h"
 
 namespace apevp {
 
@@ -12,7 +12,7 @@ namespace apevp {
 class Board : public sc_core::sc_module {
  public:
   Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
-        const HostFactory& make_host, cosim::Session& rtl);
+        const HostFactory& make_host, cosim::Testbed& rtl);
 
   const Host& host() const { return *host_; }
   Switch& fabric() { return nic_->fabric(); }

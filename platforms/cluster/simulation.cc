@@ -41,7 +41,7 @@ void pause_simulation() {
   sc_core::sc_pause();
 }
 
-void judge_rtl(cosim::Session& rtl, Outcome& outcome) {
+void judge_rtl(cosim::Testbed& rtl, Outcome& outcome) {
   // A `final` block would find fault with a run that was cut short.
   if (outcome.status == RunStatus::kOk) rtl.finish();
   outcome.counters.add("rtl_cycles", rtl.cycles());

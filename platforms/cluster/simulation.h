@@ -5,7 +5,7 @@
 
 #include "models/base/counters.h"
 #include "models/base/time.h"
-#include "rtl/cosim/session.h"
+#include "rtl/cosim/testbed.h"
 
 namespace apevp {
 
@@ -15,7 +15,7 @@ struct RunOptions {
   std::uint64_t seed = 1;
   Time time_limit = kEndOfTime;
   /// Never null, though it is empty for a platform with no RTL.
-  cosim::Session* rtl = nullptr;
+  cosim::Testbed* rtl = nullptr;
 };
 
 struct Outcome {
@@ -32,7 +32,7 @@ Stop simulate_until(Time limit);
 void pause_simulation();
 
 /// Ends the RTL's run, and adds its cycles to the counters. Its failure replaces any other verdict.
-void judge_rtl(cosim::Session& rtl, Outcome& outcome);
+void judge_rtl(cosim::Testbed& rtl, Outcome& outcome);
 
 /// Refuses, with an InputError, to build more nodes than the machine has memory for.
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node);

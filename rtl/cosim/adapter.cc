@@ -25,7 +25,7 @@ void Adapter::tick() {
   next_edge_ = now() + clock_.period;
   guarded([this] {
     const bool busy = cycle() || awake_until_ >= next_edge_;
-    if (busy || !rtl_.was_idle() || !rtl_.session().skips_idle()) ticker_.request(next_edge_, busy);
+    if (busy || !rtl_.was_idle() || !rtl_.testbed().skips_idle()) ticker_.request(next_edge_, busy);
   });
 }
 

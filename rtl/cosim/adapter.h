@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/base/scheduler.h"
-#include "rtl/cosim/session.h"
+#include "rtl/cosim/testbed.h"
 
 namespace apevp::cosim {
 
@@ -31,7 +31,7 @@ class Adapter {
   /// Asks for a cycle at the first edge, not yet made, at or after `time`.
   void wake(Time time);
   void clock_edge() { rtl_.clock(clock_.period); }
-  bool powered() const { return powered_ && !rtl_.session().failure(); }
+  bool powered() const { return powered_ && !rtl_.testbed().failure(); }
   Time now() const { return scheduler_.now(); }
 
   /// Runs what touches the RTL or the scoreboard outside `cycle`, and reports its Mismatch.
@@ -41,7 +41,7 @@ class Adapter {
     try {
       action();
     } catch (const Mismatch& error) {
-      rtl_.session().fail(rtl_, error.what());
+      rtl_.testbed().fail(rtl_, error.what());
     }
   }
 

@@ -11,9 +11,9 @@
 
 namespace apevp::cosim {
 
-Instance::Instance(Session& session, const Library& library, std::string name, std::uint32_t node,
+Instance::Instance(Testbed& testbed, const Library& library, std::string name, std::uint32_t node,
                    std::uint64_t seed)
-    : session_(session),
+    : testbed_(testbed),
       library_(library),
       name_(std::move(name)),
       node_(node),

@@ -14,7 +14,7 @@
 
 namespace apevp::cosim {
 
-class Session;
+class Testbed;
 
 /// One Verilated top module, with its clock `clk_i`, its reset `rst_ni` and perhaps `idle_o`.
 ///
@@ -25,10 +25,10 @@ class Instance {
   /// Runs before each rising edge, with the pins as that edge samples them.
   using Probe = std::function<void(Time edge, Time period)>;
 
-  Instance(Session& session, const Library& library, std::string name, std::uint32_t node,
+  Instance(Testbed& testbed, const Library& library, std::string name, std::uint32_t node,
            std::uint64_t seed);
 
-  Session& session() const { return session_; }
+  Testbed& testbed() const { return testbed_; }
   const std::string& name() const { return name_; }
   std::uint32_t node() const { return node_; }
   const Library& library() const { return library_; }
@@ -72,7 +72,7 @@ class Instance {
   void run_rtl(const Action& action);
   void show_printed();
 
-  Session& session_;
+  Testbed& testbed_;
   const Library& library_;
   std::string name_;
   std::uint32_t node_;

@@ -74,7 +74,7 @@ bool Twins::run_to_rest() const {
                                        : sc_core::sc_time();
     sc_core::sc_start(quiet + Scheduler::to_kernel(clock_.cycles(kSliceCycles)),
                       sc_core::SC_EXIT_ON_STARVATION);
-    if (rtl_.session().failure() || Scheduler::instance().idle()) return true;
+    if (rtl_.testbed().failure() || Scheduler::instance().idle()) return true;
     std::uint64_t model_cycles = episode_.cut.value_or(last_step);
     for (const auto& stream : with_model_->record.streams()) {
       const Time last_seen = stream.second.entries.back().time;
@@ -95,9 +95,9 @@ void Twins::run(bool cycle_exact) {
     cut_ = start_ + clock_.cycles(*episode_.cut);
     at(*episode_.cut, &World::stop);
   }
-  Session& session = rtl_.session();
-  if (!run_to_rest()) session.fail(rtl_, "it is still busy long after the model has finished");
-  if (session.failure()) return;
+  Testbed& testbed = rtl_.testbed();
+  if (!run_to_rest()) testbed.fail(rtl_, "it is still busy long after the model has finished");
+  if (testbed.failure()) return;
 
   std::set<std::string> streams;
   for (const World* world : {with_rtl_.get(), with_model_.get()}) {
@@ -107,7 +107,7 @@ void Twins::run(bool cycle_exact) {
   }
   std::pair<Time, std::string> first{kNever, ""};
   for (const std::string& stream : streams) first = std::min(first, compare(stream, cycle_exact));
-  if (first.first != kNever) return session.fail(rtl_, first.second, first.first);
+  if (first.first != kNever) return testbed.fail(rtl_, first.second, first.first);
   if (episode_.cut) return;
   expect_idle();
   with_rtl_->stop();
@@ -119,7 +119,7 @@ void Twins::expect_idle() const {
   // Its clock runs on only while something else is to happen.
   Scheduler::instance().at(Scheduler::kernel_time() + clock_.cycles(Patience::kCycles), [] {});
   if (run_to_rest() && rtl_.was_idle()) return;
-  rtl_.session().fail(
+  rtl_.testbed().fail(
       rtl_,
       "idle_o stays low though all work has ended; mend it, or take 'idle' out of the manifest");
 }
@@ -179,7 +179,7 @@ Verdict verify(const Bench& bench, Instance& rtl, Stimulus stimulus, std::uint64
   for (const auto& twins : all_twins) {
     twins->run(cycle_exact);
     verdict.packets += twins->packets();
-    if (rtl.session().failure()) break;
+    if (rtl.testbed().failure()) break;
   }
   return verdict;
 }

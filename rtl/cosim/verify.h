@@ -5,7 +5,7 @@
 #include <string>
 
 #include "rtl/cosim/bench.h"
-#include "rtl/cosim/session.h"
+#include "rtl/cosim/testbed.h"
 
 namespace apevp::cosim {
 
@@ -15,7 +15,7 @@ struct Verdict {
 };
 
 /// Runs each episode on the RTL and on its model, side by side, until the first mismatch, which the
-/// session then holds. It elaborates, so a process can call it once.
+/// testbed then holds. It elaborates, so a process can call it once.
 Verdict verify(const Bench& bench, Instance& rtl, Stimulus stimulus, std::uint64_t seed,
                bool cycle_exact);
 

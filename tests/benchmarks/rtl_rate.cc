@@ -60,11 +60,11 @@ void replay(const Recording& recording, cosim::Instance& fresh) {
 double bare_rate(const std::string& block) {
   const std::filesystem::path build = APEVP_BINARY_DIR;
   RtlBuilder builder({build / "share/apevp", {}});
-  cosim::Session session(
+  cosim::Testbed testbed(
       [&](const cosim::Design& design) -> const cosim::Library& { return builder.load(design); }, 1,
       true);
   std::deque<Recording> recordings;
-  session.on_instance = [&](cosim::Instance& instance) {
+  testbed.on_instance = [&](cosim::Instance& instance) {
     record(recordings.emplace_back(Recording{&instance}));
   };
   NativeJob job;
@@ -72,13 +72,13 @@ double bare_rate(const std::string& block) {
   job.arguments = {"bench", "bandwidth", "0", "1", "host-host", "random", "1", "262144"};
   const Platform platform =
       load_platform("apenet-plus", {"topology.dims=2", "rtl." + block + "=all"});
-  const Outcome outcome = run_native(platform, {1, kEndOfTime, &session}, job).outcome;
+  const Outcome outcome = run_native(platform, {1, kEndOfTime, &testbed}, job).outcome;
   if (outcome.status != RunStatus::kOk) throw std::runtime_error(outcome.diagnosis);
 
   std::uint64_t cycles = 0;
   std::clock_t ticks = 0;
   for (const Recording& recording : recordings) {
-    cosim::Instance fresh(session, recording.instance->library(), "bare", 0, 1);
+    cosim::Instance fresh(testbed, recording.instance->library(), "bare", 0, 1);
     const std::clock_t start = std::clock();
     replay(recording, fresh);
     ticks += std::clock() - start;

@@ -4,9 +4,9 @@
 
 namespace apevp::cosim {
 
-std::unique_ptr<DataPath> make_rtl_data_path(Session& session, std::uint32_t node,
+std::unique_ptr<DataPath> make_rtl_data_path(Testbed& testbed, std::uint32_t node,
                                              const DataPathParams& params, BurstPort& memory) {
-  Instance& rtl = session.instantiate(dma::design_for(params), "dma", node);
+  Instance& rtl = testbed.instantiate(dma::design_for(params), "dma", node);
   return std::make_unique<dma::DataPathAdapter>(rtl, params.clock, memory);
 }
 

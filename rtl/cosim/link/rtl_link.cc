@@ -18,9 +18,9 @@ class SelfStartingLink final : public RtlLink {
 
 }  // namespace
 
-std::unique_ptr<LinkBlock> make_rtl_link(Session& session, const char* name, std::uint32_t node,
+std::unique_ptr<LinkBlock> make_rtl_link(Testbed& testbed, const char* name, std::uint32_t node,
                                          const LinkParams& params) {
-  Instance& rtl = session.instantiate(LinkSettings(params).design(), name, node);
+  Instance& rtl = testbed.instantiate(LinkSettings(params).design(), name, node);
   return std::make_unique<SelfStartingLink>(name, rtl, params);
 }
 

@@ -109,7 +109,7 @@ class RtlLink : public LinkBlock, public Adapter {
 };
 
 /// One with an instance of its own, which powers on when the simulation starts. Throws Refusal.
-std::unique_ptr<LinkBlock> make_rtl_link(Session& session, const char* name, std::uint32_t node,
+std::unique_ptr<LinkBlock> make_rtl_link(Testbed& testbed, const char* name, std::uint32_t node,
                                          const LinkParams& params);
 
 }  // namespace apevp::cosim

@@ -15,11 +15,11 @@ class PoweredRouter final : public router::RouterAdapter {
 
 }  // namespace
 
-std::unique_ptr<RouterBlock> make_rtl_router(Session& session, const char* name, std::uint32_t node,
+std::unique_ptr<RouterBlock> make_rtl_router(Testbed& testbed, const char* name, std::uint32_t node,
                                              const RouterParams& params, std::uint32_t link_ports,
                                              const LinkParams& link) {
   const auto shape = router::Shape::of(params, link_ports, link);
-  Instance& rtl = session.instantiate(shape.design(), name, node);
+  Instance& rtl = testbed.instantiate(shape.design(), name, node);
   return std::make_unique<PoweredRouter>(name, rtl, shape, params);
 }
 

@@ -12,9 +12,9 @@
 namespace apevp::cosim {
 
 /// All the RTL of one simulation. The first failure stops every clock.
-class Session {
+class Testbed {
  public:
-  /// Builds a design if need be. The library must outlive the session.
+  /// Builds a design if need be. The library must outlive the testbed.
   using Loader = std::function<const Library&(const Design& design)>;
 
   struct Failure {
@@ -24,7 +24,7 @@ class Session {
     std::string text;
   };
 
-  Session(Loader loader, std::uint64_t seed, bool skips_idle)
+  Testbed(Loader loader, std::uint64_t seed, bool skips_idle)
       : loader_(std::move(loader)), seed_(seed), skips_idle_(skips_idle) {}
 
   std::function<void(Instance& instance)> on_instance;
