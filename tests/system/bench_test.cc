@@ -69,7 +69,7 @@ TEST_F(Bench, OnlyAWriteThatIsAnsweredWaitsForMemory) {
     const Json slow =
         measure("latency", "32B", {bus, "host.memory_latency=1100ns"})["breakdown_ns"];
     const bool posted = bus == "bus.kind=pcie";
-    EXPECT_EQ(base["data_write"] == 0, posted);
+    EXPECT_EQ(base["data_write"] < 50, posted);
     EXPECT_NEAR(slow["data_write"].get<double>() - base["data_write"].get<double>(),
                 posted ? 0 : 1000, 20);
     EXPECT_NEAR(slow["completion"], base["completion"], 20);

@@ -213,7 +213,7 @@ TEST_F(RtlDmaVariant, EachKindOfMistakeIsNamed) {
                          "it has given packet 0 no status",
                          "status_corrupt_o is 1",
                          "status_bus_error_o is 1",
-                         "idle_o is high"};
+                         "idle_o was high"};
   int mistake = 0;
   for (const std::string& complaint : complaints) {
     EXPECT_THAT(text_of(run(++mistake, {"verify", "dma", "--stimulus", steps}, 1)["diagnosis"]),
