@@ -67,6 +67,6 @@ int apevp_print(const char* format, ...) {
   va_start(arguments, format);
   const int length = std::vsnprintf(piece.data(), piece.size(), format, arguments);
   va_end(arguments);
-  if (apevp_printed()->size() < kMostKept) *apevp_printed() += piece.c_str();
+  if (apevp_printed()->size() < kMostKept) apevp_printed()->append(piece, 0, piece.find('\0'));
   return length;
 }
