@@ -101,6 +101,13 @@ TEST_F(RtlLink, VerifyCoversEveryLineAndBin) {
   EXPECT_EQ(row["bin_coverage"], 1) << row["bins"];
 }
 
+// In these, a stale answer lets a replay arrive while a poisoned copy still holds its space.
+TEST_F(RtlLink, MayRefuseAGoodFrameBehindAPoisonedCopy) {
+  for (const std::string seed : {"149", "151", "223"}) {
+    EXPECT_EQ(results({"verify", "link", "--seed", seed})["results"][0]["mismatches"], 0);
+  }
+}
+
 TEST_F(RtlLink, AgreesWithTheModelInEveryCycle) {
   EXPECT_GT(results({"verify", "link", "--cycle-exact"})["results"][0]["packets"], 2000);
   EXPECT_GT(

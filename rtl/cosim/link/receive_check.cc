@@ -40,6 +40,9 @@ ReceiveCheck::Heard ReceiveCheck::watch_wire(bool bonded) {
     heard.accepted = end_copy();
     refused = !heard.accepted;
   }
+  // Only the link knows whether the bad copy had left in time, so its own verdict counts.
+  refused = refused ||
+            (arriving_ != nullptr && follows_bad_copy_ && watch_.pins.events.test(kFaultEvent));
   if (refused || event == Event::kFault) note_fault(heard, bonded);
   const bool valid = watch_.pins.wire_in_valid.test();
   const Word word = valid ? watch_.pins.wire_in.word() : Word{};
@@ -59,7 +62,8 @@ bool ReceiveCheck::begin_copy() {
   }
   watch_.rtl.cover("refused a header's channel", index >= channels_.size());
   if (index >= channels_.size()) return false;
-  header_is_suspect_ = deframer_.header_corrected() || holds_bad_copy() || is_padding();
+  follows_bad_copy_ = holds_bad_copy() || is_padding();
+  header_is_suspect_ = deframer_.header_corrected() || follows_bad_copy_;
   // A bad copy that the router has not begun to read has been erased by now, unseen.
   Channel& channel = channels_[index];
   if (channel.unread.size() > (channel.words_read > 0 ? 1 : 0) &&

@@ -82,6 +82,7 @@ class ReceiveCheck {
   bool after_magic_ = false;
   bool in_frame_ = false;
   bool header_is_suspect_ = false;
+  bool follows_bad_copy_ = false;
   bool discarding_ = false;
   bool awaiting_poll_ = true;
   Copy* arriving_ = nullptr;
