@@ -108,6 +108,10 @@ TEST_F(RtlLink, MayRefuseAGoodFrameBehindAPoisonedCopy) {
   }
 }
 
+TEST_F(RtlLink, ANakMayWaitBehindAnswersAndLongFrames) {
+  EXPECT_EQ(results({"verify", "link", "--seed", "511"})["results"][0]["mismatches"], 0);
+}
+
 TEST_F(RtlLink, AgreesWithTheModelInEveryCycle) {
   EXPECT_GT(results({"verify", "link", "--cycle-exact"})["results"][0]["packets"], 2000);
   EXPECT_GT(

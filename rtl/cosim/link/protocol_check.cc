@@ -201,6 +201,9 @@ void ProtocolCheck::said(const Control& word, bool after_idle) {
   if (kind >= ControlKind::kNak && !after_idle) {
     mismatch("the control word '{}' must follow an idle cycle", name_of(kind));
   }
+  // Only one control word goes between two frames, so those that rank lower may have to wait.
+  if (kind >= ControlKind::kAnswer) paid_.set(kNak);
+  if (kind >= ControlKind::kAnswer || kind == ControlKind::kNak) paid_.set(kPoll);
   is_training(kind) ? said_training(word, kind) : said_news(word, kind);
   bonded_ = bonded_ || (!stopped_ && watch_.cycle > stale_until_ && is_training(kind));
 }
