@@ -1,7 +1,6 @@
 #include "platforms/cli/rtl_options.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <iostream>
@@ -34,14 +33,6 @@ std::pair<Time, Time> parse_window(const std::string& text) {
   const Time to = dots + 2 == text.size() ? kNever : parse_time(text.substr(dots + 2));
   if (to < from) throw InputError(config::quote(text) + " ends before its start");
   return {from, to};
-}
-
-// Each recorded instance holds a file open.
-void allow_many_files() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 std::string for_shell(const std::string& word) {
@@ -119,7 +110,7 @@ void RtlRun::read_wave_options(const Platform& platform, const Arguments& argume
   const auto [from, to] = arguments.given("waves-window")
                               ? arguments.parse("waves-window", parse_window)
                               : std::pair<Time, Time>{0, kNever};
-  allow_many_files();
+  raise_file_limit();  // each recorded instance holds a file open
   waves_.emplace(wave_parts_.emplace(cache_folder()).path(), from, to);
   testbed_.on_instance = [this, nodes](cosim::Instance& instance) {
     if (nodes.empty() || nodes.count(instance.node()) != 0) waves_->record(instance);

@@ -1,6 +1,7 @@
 #include "platforms/cluster/simulation.h"
 
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -49,6 +50,14 @@ void judge_rtl(cosim::Testbed& rtl, Outcome& outcome) {
   outcome.status = RunStatus::kFailed;
   outcome.diagnosis = rtl.diagnosis();
   outcome.simulated = rtl.failure()->time;
+}
+
+std::uint64_t raise_file_limit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  return files.rlim_max;
 }
 
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node) {

@@ -34,6 +34,9 @@ void pause_simulation();
 /// Ends the RTL's run, and adds its cycles to the counters. Its failure replaces any other verdict.
 void judge_rtl(cosim::Testbed& rtl, Outcome& outcome);
 
+/// Lets the process open as many files as it may, and returns that number.
+std::uint64_t raise_file_limit();
+
 /// Refuses, with an InputError, to build more nodes than the machine has memory for.
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node);
 

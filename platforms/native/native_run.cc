@@ -1,7 +1,6 @@
 #include "platforms/native/native_run.h"
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include <fstream>
 
@@ -28,11 +27,7 @@ void check_process_limits(std::uint64_t nodes) {
     throw InputError(fmt::format("topology.dims: {} native hosts need {} of at least {}, not {}",
                                  nodes, what, needed, limit));
   };
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-  require(nodes + kReserve, files.rlim_max, "a limit on open files (ulimit -Hn)");
+  require(nodes + kReserve, raise_file_limit(), "a limit on open files (ulimit -Hn)");
   std::uint64_t mappings = 0;
   if (std::ifstream("/proc/sys/vm/max_map_count") >> mappings) {
     require(nodes * kMappingsPerNode + kReserve, mappings, "a vm.max_map_count");
