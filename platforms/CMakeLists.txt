@@ -1,8 +1,9 @@
 add_subdirectory(config)
 
+apevp_layer(elf USES apevp_config PkgConfig::LibElf)
 apevp_layer(cosim USES apevp_config apevp_rtl ${CMAKE_DL_LIBS})
 apevp_layer(cluster USES apevp_config apevp_rtl apevp_gpu ape_resident)
-apevp_layer(native USES apevp_cluster PkgConfig::LibElf ${CMAKE_DL_LIBS})
+apevp_layer(native USES apevp_cluster apevp_elf ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(apevp ${cli_sources})
