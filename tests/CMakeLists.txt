@@ -21,7 +21,7 @@ function(apevp_tests folder)
 endfunction()
 
 apevp_tests(platforms apevp_native apevp_cosim)
-apevp_tests(models apevp_ni apevp_gpu ape_resident)
+apevp_tests(models apevp_ni apevp_gpu apevp_cpu ape_resident)
 apevp_tests(system nlohmann_json::nlohmann_json)
 add_dependencies(system_test apevp apevp_nic)
 target_compile_definitions(system_test PRIVATE APEVP_PYTHON="${APEVP_PYTHON}")

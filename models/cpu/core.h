@@ -1,0 +1,102 @@
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include "models/base/scheduler.h"
+#include "models/cpu/hart.h"
+
+namespace apevp::rv32 {
+
+struct CoreParams {
+  Hertz clock = 1000 * kMegahertz;
+  /// How far it may run ahead of the rest of the simulation.
+  Time quantum = kMicrosecond;
+  /// It does not run ahead past this.
+  Time horizon = kEndOfTime;
+};
+
+class Core;
+
+/// Its calls come from the core's thread, and the whole simulation stands still until they return.
+class CoreDebugger {
+ public:
+  enum class Reason : std::uint8_t { kBreakpoint, kWatchpoint, kStepped, kUnhandledTrap };
+
+  virtual void stopped(Core& core, Reason reason) = 0;
+  /// The core is about to run for a while.
+  virtual void running(Core& core) = 0;
+
+ protected:
+  ~CoreDebugger() = default;
+};
+
+/// A hart in simulated time, as a TLM initiator. It asks for DMI at its entry point, and sends
+/// every access outside that memory through blocking transport.
+///
+/// It runs ahead of the simulation, and lets that catch up at its sync points: each multiple of
+/// the quantum, a device access, a fence, and `wfi`. Only there does it see interrupts and writes
+/// from outside. Two short cuts save host time and change no result: it passes sync points before
+/// which nothing can happen, and it sleeps in a loop that changes nothing.
+class Core : public sc_core::sc_module {
+ public:
+  enum class State : std::uint8_t { kHalted, kRunning, kSpinning, kWaiting };
+
+  tlm_utils::simple_initiator_socket<Core> socket{"socket"};
+  /// The core has halted on `hart().trap()`.
+  std::function<void()> on_unhandled_trap;
+  /// With what was stored to the address given to `hart().set_trigger`.
+  std::function<void(std::uint32_t value)> on_trigger;
+
+  SC_HAS_PROCESS(Core);
+  Core(const sc_core::sc_module_name& name, const CoreParams& params);
+
+  /// Resets it and lets it run. It is halted until then.
+  void start(std::uint32_t entry);
+  void halt();
+  void set_interrupt(Cause line, bool pending);
+  /// Call it before anything else writes to the core's memory.
+  void memory_will_change(std::uint32_t address, std::uint32_t length);
+  /// Brings a spinning core up to this time and wakes it, so that its hart can be read or changed.
+  void settle(Time time);
+
+  State state() const { return state_; }
+  Hart& hart() { return hart_; }
+  const Hart& hart() const { return hart_; }
+  /// Its own time, which may be ahead of the simulation's.
+  Time time() const { return clock_.cycles(hart_.progress().cycles); }
+  Clock clock() const { return clock_; }
+
+  void set_debugger(CoreDebugger* debugger) { debugger_ = debugger; }
+  /// While set, the debugger is called after each instruction or trap.
+  void set_stepping(bool stepping) { stepping_ = stepping; }
+
+ private:
+  void run();
+  void request_memory();
+  void invalidate_memory(sc_dt::uint64 first, sc_dt::uint64 last);
+  std::uint64_t cycle_at(Time time) const { return divide_up(time, clock_.period); }
+  std::uint64_t next_sync_cycle() const;
+  Hart::Event run_slice();
+  void access_device();
+  void report_trap();
+  void report_step();
+  /// These return false if the core was halted or reset meanwhile.
+  bool sync();
+  bool sleep();
+  void wake() { woken_.notify(); }
+
+  Scheduler& scheduler_ = Scheduler::instance();
+  Clock clock_;
+  std::uint64_t quantum_cycles_;
+  std::uint64_t horizon_cycle_;
+  Hart hart_;
+  State state_ = State::kHalted;
+  /// Counts halts and starts.
+  std::uint64_t life_ = 0;
+  sc_core::sc_event woken_;
+  Timer alarm_{Callback::to<&Core::wake>(this)};
+  CoreDebugger* debugger_ = nullptr;
+  bool stepping_ = false;
+};
+
+}  // namespace apevp::rv32
