@@ -1,5 +1,6 @@
 # Guest software: the driver, libape, the firmware and the bundled programs.
-set(guest_flags -O2 -g -fPIC -fstack-clash-protection)
+# A tail call would hide the function that makes a register access.
+set(guest_flags -O2 -g -fPIC -fstack-clash-protection -fno-optimize-sibling-calls)
 
 set(APEVP_GUEST_HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/include/ape/ape.h
     ${APEVP_GENERATED_DIR}/ape/status.h ${APEVP_GENERATED_DIR}/ape/registers.h)

@@ -30,6 +30,8 @@ class Symbols {
   explicit Symbols(const ElfFile& file);
 
   std::optional<std::uint64_t> address_of(std::string_view name) const;
+  /// By the symbols alone, so never an inlined function. Empty if none holds the address.
+  std::string function_at(std::uint64_t address) const;
   /// Innermost first: the inlined functions, then the one that holds them. Empty if none does.
   std::vector<Frame> frames_at(std::uint64_t address) const;
   /// Turns the registers of 32-bit RISC-V code at `address` into those of its caller, as far as
@@ -44,7 +46,6 @@ class Symbols {
   };
 
   void read_symbols();
-  std::string function_at(std::uint64_t address) const;
   /// Null if the file has none. It is read on first use, which a run without trouble never makes.
   Dwarf* dwarf() const;
 

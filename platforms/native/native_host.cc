@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/base/pieces.h"
+#include "models/bus/code_tag.h"
 #include "platforms/cluster/simulation.h"
 
 namespace apevp {
@@ -161,10 +162,11 @@ std::string NativeHost::place_of(const std::vector<void*>& frames) const {
   return place;
 }
 
-void NativeHost::transport(bool write, std::uint64_t address, std::uint32_t bytes,
-                           std::uint64_t& value) {
+void NativeHost::transport(const void* return_address, bool write, std::uint64_t address,
+                           std::uint32_t bytes, std::uint64_t& value) {
   tlm::tlm_generic_payload payload;
   prepare(payload, write, address, reinterpret_cast<std::uint8_t*>(&value), bytes);
+  const CodeTag tag(payload, program_.place_of_call(program_base_, return_address));
   sc_core::sc_time delay;
   spin_.accessed_register();
   lent_.set_sleeping_frame(__builtin_frame_address(0));
@@ -176,14 +178,16 @@ void NativeHost::transport(bool write, std::uint64_t address, std::uint32_t byte
   spend(Scheduler::from_kernel(delay));
 }
 
-std::uint64_t NativeHost::read(std::uint64_t address, std::uint32_t bytes) {
+std::uint64_t NativeHost::read_for(const void* return_address, std::uint64_t address,
+                                   std::uint32_t bytes) {
   std::uint64_t value = 0;
-  transport(false, address, bytes, value);
+  transport(return_address, false, address, bytes, value);
   return value;
 }
 
-void NativeHost::write(std::uint64_t address, std::uint32_t bytes, std::uint64_t value) {
-  transport(true, address, bytes, value);
+void NativeHost::write_for(const void* return_address, std::uint64_t address, std::uint32_t bytes,
+                           std::uint64_t value) {
+  transport(return_address, true, address, bytes, value);
 }
 
 void* NativeHost::allocate(std::size_t size, std::size_t alignment, bool zeroed) {

@@ -31,8 +31,15 @@ class NativeHost final : public Host, private guard::Suspect {
   HostReport report() const override;
 
   const ape_board* board() const { return &board_; }
-  std::uint64_t read(std::uint64_t address, std::uint32_t bytes);
-  void write(std::uint64_t address, std::uint32_t bytes, std::uint64_t value);
+  std::uint64_t read(std::uint64_t address, std::uint32_t bytes) {
+    return read_for(nullptr, address, bytes);
+  }
+  void write(std::uint64_t address, std::uint32_t bytes, std::uint64_t value) {
+    write_for(nullptr, address, bytes, value);
+  }
+  std::uint64_t read_for(const void* return_address, std::uint64_t address, std::uint32_t bytes);
+  void write_for(const void* return_address, std::uint64_t address, std::uint32_t bytes,
+                 std::uint64_t value);
 
   void* allocate(std::size_t size, std::size_t alignment, bool zeroed);
   bool release(void* memory);
@@ -77,7 +84,8 @@ class NativeHost final : public Host, private guard::Suspect {
   static void stop_all();
   std::string place_of(const std::vector<void*>& frames) const;
 
-  void transport(bool write, std::uint64_t address, std::uint32_t bytes, std::uint64_t& value);
+  void transport(const void* return_address, bool write, std::uint64_t address, std::uint32_t bytes,
+                 std::uint64_t& value);
   void await(Time deadline, const char* what);
   void spend(Time duration);
   /// Until the deadline, or until something else calls `wake_by`.

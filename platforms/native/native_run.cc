@@ -95,4 +95,6 @@ const ape_native_host ape_native_host_v1 = {
     call_host<&NativeHost::log>,
     call_host<&NativeHost::halt>,
     call_host<&NativeHost::unmapped>,
+    call_host<&NativeHost::read_for>,
+    call_host<&NativeHost::write_for>,
 };

@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
+
+#include "platforms/elf/symbol_names.h"
 
 namespace apevp {
 
@@ -17,9 +18,8 @@ class NativeProgram {
   };
 
   /// Throws InputError if the file is anything else.
-  explicit NativeProgram(std::string path);
+  explicit NativeProgram(const std::string& path);
 
-  const std::string& path() const { return path_; }
   /// The name of ASan's run-time library, if the program was built with it.
   const std::string& asan_library() const { return asan_library_; }
   bool uses_ubsan() const { return uses_ubsan_; }
@@ -27,21 +27,19 @@ class NativeProgram {
   /// Runs the program's constructors. Throws InputError.
   Copy load() const;
   /// Empty if no function is at this offset from a copy's base.
-  std::string function_at(std::uintptr_t offset) const;
+  std::string function_at(std::uintptr_t offset) const { return symbols_.function_at(offset); }
+  /// Who has called the simulator from the copy at `base`. `return_address` is the port's, if
+  /// known.
+  CodePlace place_of_call(std::uintptr_t base, const void* return_address) const;
 
  private:
-  struct Function {
-    std::uintptr_t start, size;
-    std::string name;
-  };
+  void find_sanitizers();
 
-  void inspect();
-
-  std::string path_;
-  std::string image_;
+  ElfFile file_;
+  Symbols symbols_{file_};
+  SymbolNames names_{symbols_};
   std::string asan_library_;
   bool uses_ubsan_ = false;
-  std::vector<Function> functions_;
 };
 
 }  // namespace apevp

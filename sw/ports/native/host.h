@@ -48,6 +48,11 @@ struct ape_native_host {
 
   /* The program has given up these addresses, whether or not they are pinned. */
   void (*unmapped)(const void* memory, size_t size);
+
+  /* `read` and `write`, with an address to which the caller will return. It spares the simulator
+   * a search of the stack for the function that makes the access. */
+  uint64_t (*read_for)(const void* return_address, uint64_t address, uint32_t bytes);
+  void (*write_for)(const void* return_address, uint64_t address, uint32_t bytes, uint64_t value);
 };
 
 /* The simulator defines this. */

@@ -51,15 +51,15 @@ __attribute__((weak)) const char* __ubsan_default_options(void) {
 }
 
 uint32_t ape_port_read32(struct ape_port* port, uint64_t address) {
-  return (uint32_t)HOST.read(address, 4);
+  return (uint32_t)HOST.read_for(__builtin_return_address(0), address, 4);
 }
 
 void ape_port_write32(struct ape_port* port, uint64_t address, uint32_t value) {
-  HOST.write(address, 4, value);
+  HOST.write_for(__builtin_return_address(0), address, 4, value);
 }
 
 void ape_port_write64(struct ape_port* port, uint64_t address, uint64_t value) {
-  HOST.write(address, 8, value);
+  HOST.write_for(__builtin_return_address(0), address, 8, value);
 }
 
 void* ape_port_alloc(struct ape_port* port, size_t size) { return calloc(1, size); }
