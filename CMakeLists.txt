@@ -9,6 +9,7 @@ option(APEVP_SANITIZE "Build with ASan and UBSan" OFF)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/scripts/cmake)
 include(Toolchain)
 include(Dependencies)
+include(Stage)
 include(RegisterMap)
 
 add_subdirectory(models)

@@ -3,6 +3,7 @@
 set(guest_flags -O2 -g -fPIC -fstack-clash-protection -fno-optimize-sibling-calls)
 
 set(APEVP_GUEST_HEADERS ${CMAKE_CURRENT_SOURCE_DIR}/include/ape/ape.h
+    ${CMAKE_CURRENT_SOURCE_DIR}/include/ape/firmware.h
     ${APEVP_GENERATED_DIR}/ape/status.h ${APEVP_GENERATED_DIR}/ape/registers.h)
 add_custom_command(
   OUTPUT ${PROJECT_BINARY_DIR}/include/ape/ape.h
@@ -14,6 +15,17 @@ add_custom_command(
 add_custom_target(ape_headers ALL DEPENDS ${PROJECT_BINARY_DIR}/include/ape/ape.h)
 add_dependencies(ape_headers register_map)
 install(FILES ${APEVP_GUEST_HEADERS} DESTINATION include/ape)
+
+# `apevp sw export` copies these, and software for RV32 is built from them when a run needs it.
+file(GLOB_RECURSE exported CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     *.c *.h *.S *.ld *.md *.yaml)
+foreach(name IN LISTS exported)
+  stage(${CMAKE_CURRENT_SOURCE_DIR}/${name} sw/${name})
+endforeach()
+foreach(name status.h registers.h)
+  stage(${APEVP_GENERATED_DIR}/ape/${name} sw/include/ape/${name})
+endforeach()
+finish_stage(sw_sources sw)
 
 add_library(ape_includes INTERFACE)
 target_include_directories(ape_includes INTERFACE . include ${APEVP_GENERATED_DIR})
@@ -54,17 +66,17 @@ add_library(ape_app_support OBJECT apps/support.c)
 target_link_libraries(ape_app_support PUBLIC ape)
 
 add_custom_target(ape_programs)
-function(ape_program name folder)
+function(ape_program name)
   add_library(app_${name} MODULE apps/${name}.c)
   target_link_libraries(app_${name} PRIVATE ape_app_support ape)
   target_link_options(app_${name} PRIVATE @${link_flags_file})
   set_target_properties(app_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "" SUFFIX ""
-                        LIBRARY_OUTPUT_DIRECTORY ${APEVP_RUNTIME_DIR}/${folder}
+                        LIBRARY_OUTPUT_DIRECTORY ${APEVP_RUNTIME_DIR}/apps
                         LINK_DEPENDS ${link_flags_file})
   add_dependencies(ape_programs app_${name})
-  install(TARGETS app_${name} DESTINATION lib/apevp/${folder})
+  install(TARGETS app_${name} DESTINATION lib/apevp/apps)
 endfunction()
-ape_program(selftest apps)
-ape_program(pingpong apps)
-ape_program(halo apps)
-ape_program(bench commands)
+ape_program(selftest)
+ape_program(pingpong)
+ape_program(halo)
+ape_program(bench)

@@ -20,15 +20,15 @@ function(apevp_tests folder)
                        PROPERTIES TIMEOUT 300 ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
 endfunction()
 
-apevp_tests(platforms apevp_native apevp_cosim)
-apevp_tests(models apevp_ni apevp_gpu apevp_cpu ape_resident)
+apevp_tests(platforms apevp_launch apevp_cosim)
+apevp_tests(models apevp_ni apevp_gpu ape_resident)
 apevp_tests(system nlohmann_json::nlohmann_json)
 add_dependencies(system_test apevp apevp_nic)
 target_compile_definitions(system_test PRIVATE APEVP_PYTHON="${APEVP_PYTHON}")
 
 # For scripts/benchmark.
 add_executable(rtl_rate benchmarks/rtl_rate.cc)
-target_link_libraries(rtl_rate PRIVATE apevp_native apevp_cosim)
+target_link_libraries(rtl_rate PRIVATE apevp_launch apevp_cosim)
 target_link_options(rtl_rate PRIVATE LINKER:--export-dynamic-symbol=ape_native_host_v1)
 target_compile_definitions(rtl_rate PRIVATE APEVP_BINARY_DIR="${PROJECT_BINARY_DIR}")
 add_dependencies(rtl_rate apevp)

@@ -19,7 +19,7 @@ Logger::Sink& sink() {
 
 std::array<Level, kComponentNames.size()> Logger::levels_{Level::kWarn, Level::kWarn, Level::kWarn,
                                                           Level::kWarn, Level::kWarn, Level::kWarn,
-                                                          Level::kWarn, Level::kWarn};
+                                                          Level::kWarn, Level::kWarn, Level::kWarn};
 
 void Logger::set_level(Component component, Level level) {
   levels_[static_cast<std::size_t>(component)] = level;

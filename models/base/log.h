@@ -14,9 +14,19 @@ enum class Level : std::uint8_t { kOff, kWarn, kInfo, kDebug, kTrace };
 inline constexpr std::array<std::string_view, 5> kLevelNames{"off", "warn", "info", "debug",
                                                              "trace"};
 
-enum class Component : std::uint8_t { kBus, kDriver, kGpu, kLink, kMemory, kNi, kPhy, kRouter };
-inline constexpr std::array<std::string_view, 8> kComponentNames{
-    "bus", "driver", "gpu", "link", "memory", "ni", "phy", "router"};
+enum class Component : std::uint8_t {
+  kBus,
+  kDriver,
+  kFirmware,
+  kGpu,
+  kLink,
+  kMemory,
+  kNi,
+  kPhy,
+  kRouter
+};
+inline constexpr std::array<std::string_view, 9> kComponentNames{
+    "bus", "driver", "firmware", "gpu", "link", "memory", "ni", "phy", "router"};
 
 /// Writes lines that name the simulated time and the source. Cheap to copy.
 class Logger {

@@ -17,6 +17,7 @@ class Clint {
 
   bool access(std::uint64_t offset, const BusAccess& access);
   void release() { compare(); }
+  void stop() { timer_.stop(); }
 
  private:
   std::uint64_t ticks_at(Time time) const { return time / kTick.period + tick_offset_; }

@@ -35,6 +35,9 @@ std::optional<bool> NetworkInterface::access_window(std::uint64_t offset, const 
     }
     return true;
   }
+  if (regs::kNicProcessorMemory.holds(offset)) {
+    return translator_.core().access_memory(offset - regs::kNicProcessorMemory.offset, access);
+  }
   if (regs::kNicPeerReply.holds(offset)) {
     return access.write && !access.debug &&
            memory_.take_peer_reply(offset - regs::kNicPeerReply.offset, access.data, access.length);
@@ -80,6 +83,7 @@ void NetworkInterface::attach_core() {
 
 void NetworkInterface::attach_translation() {
   namespace reg = regs::translation;
+  translator_.attach_core(registers_);
   registers_.set(reg::kRegionSlots, context_.params.regions);
   registers_.set(reg::kPageSlots, context_.params.pages);
   registers_.set(reg::kTlbEntries, context_.params.tlb_entries);

@@ -38,6 +38,9 @@ struct NiParams {
   Time tlb_latency = 124 * kNanosecond;
   /// What a miss costs when the firmware runs natively.
   Time miss_time = 1900 * kNanosecond;
+  /// Of the RV32 core that runs it otherwise.
+  Hertz firmware_clock = 200 * kMegahertz;
+  std::uint32_t firmware_memory = 64 * kKibibyte;
   std::uint32_t regions = 1024;
   std::uint32_t pages = 512 * 1024;
 };

@@ -42,6 +42,8 @@ class Translator final : private FirmwareBus {
   /// Whether an access at this offset of the BAR lies wholly in one of the two tables.
   bool in_tables(std::uint64_t offset, std::uint64_t length) const;
   SparseMemory& tables() { return tables_; }
+  FirmwareCore& core() { return *core_; }
+  void attach_core(RegisterFile& nic) { core_->attach(*this, nic); }
   void set_regions_used(std::uint32_t count);
   void invalidate(std::uint32_t region_index);
   bool draining() const;

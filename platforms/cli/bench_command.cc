@@ -2,12 +2,13 @@
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
+#include "platforms/cli/software_options.h"
 #include "platforms/cli/table.h"
 #include "platforms/cluster/torus.h"
 #include "platforms/config/text.h"
 #include "platforms/config/torus_types.h"
 #include "platforms/config/units.h"
-#include "platforms/native/native_run.h"
+#include "platforms/launch/launch.h"
 
 namespace apevp::cli {
 namespace {
@@ -142,12 +143,11 @@ Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*
   });
   const std::vector<std::uint64_t> sizes = arguments.parse("sizes", parse_sizes);
 
-  NativeJob job;
-  job.program = runtime_folder() / "commands" / "bench";
+  Job job = prepare_job(platform, arguments, read_software_tree(arguments), "bench");
   job.arguments = {"bench", kind, std::to_string(from),        std::to_string(to),
                    path,    fill, std::to_string(options.seed)};
   for (const std::uint64_t size : sizes) job.arguments.push_back(std::to_string(size));
-  const ClusterRun finished = run_native(platform, options, job);
+  const ClusterRun finished = run_job(platform, options, job);
 
   Result result{finished.outcome, options.seed};
   const Measurements measured(finished.hosts);
@@ -195,6 +195,7 @@ Command bench_command() {
       {"path", "PATH", "host-host, host-gpu, gpu-host or gpu-gpu", "host-host"},
       {"fill", "FILL", "random, zero, or magic: every payload word is stuffed", "random"}};
   for (const Option& option : simulation_options()) command.options.push_back(option);
+  for (const Option& option : software_options()) command.options.push_back(option);
   command.run = bench;
   return command;
 }

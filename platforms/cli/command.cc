@@ -43,13 +43,6 @@ std::vector<Option> simulation_options() {
   return options;
 }
 
-Option watchdog_option() {
-  return {"watchdog", "SECONDS",
-          "Stop a program that runs this long, by the wall clock, without letting simulated time "
-          "pass; 0 never does",
-          "20"};
-}
-
 RunOptions read_simulation_options(const Arguments& arguments) {
   RunOptions options;
   options.seed = arguments.parse("seed", parse_count);
@@ -66,11 +59,6 @@ void read_log_levels(const Arguments& arguments) {
       for (const std::string& item : config::split(list, ',')) set_log_level(item);
     }
   });
-}
-
-unsigned read_watchdog(const Arguments& arguments) {
-  constexpr std::uint64_t kLongest = 1'000'000;
-  return static_cast<unsigned>(std::min(arguments.parse("watchdog", parse_count), kLongest));
 }
 
 std::optional<OutputFile> open_output(const Arguments& arguments, const std::string& option) {
@@ -100,7 +88,5 @@ std::filesystem::path data_folder() { return install_prefix() / "share" / "apevp
 std::filesystem::path install_prefix() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
-
-std::filesystem::path runtime_folder() { return install_prefix() / "lib" / "apevp"; }
 
 }  // namespace apevp::cli

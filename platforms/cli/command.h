@@ -34,23 +34,22 @@ Command verify_command();
 /// These return the exit status.
 int compile(const std::vector<std::string>& words);
 extern const char* const kCompileHelp;
-int export_rtl(const std::vector<std::string>& words);
+/// `what` is "rtl" or "sw".
+int export_sources(const std::string& what, const std::vector<std::string>& words);
 extern const char* const kRtlHelp;
+extern const char* const kSwHelp;
 
-/// The options of every command that simulates, and of those that run software.
+/// The options of every command that simulates.
 std::vector<Option> simulation_options();
-Option watchdog_option();
 /// Also sets the log levels.
 RunOptions read_simulation_options(const Arguments& arguments);
 void read_log_levels(const Arguments& arguments);
-unsigned read_watchdog(const Arguments& arguments);
 
 /// Empty if the option is not given. Throws InputError if it names another file of the command.
 std::optional<OutputFile> open_output(const Arguments& arguments, const std::string& option);
 
 /// The folder that holds bin, include and lib: the build tree or an installation.
 std::filesystem::path install_prefix();
-std::filesystem::path runtime_folder();
 std::filesystem::path data_folder();
 
 }  // namespace apevp::cli

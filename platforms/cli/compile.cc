@@ -1,47 +1,55 @@
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 
 #include "platforms/cli/command.h"
+#include "platforms/cli/software_options.h"
 #include "platforms/config/text.h"
 
 namespace apevp::cli {
 
 const char* const kCompileHelp =
-    "usage: apevp cc [--target native] SOURCE... -o FILE [FLAGS]\n"
+    "usage: apevp cc [--target TARGET] [--sw-dir DIR] SOURCE... -o FILE [FLAGS]\n"
     "\n"
-    "Builds a C program with an ordinary main against libape (#include <ape/ape.h>).\n"
-    "Run it with 'apevp run PLATFORM FILE'.\n"
+    "Builds a C program with an ordinary main. TARGET is one of:\n"
+    "  native     for 'apevp run PLATFORM FILE', with libape (#include <ape/ape.h>)\n"
+    "  rv32       the same, for --set host.cpu=rv32\n"
+    "  firmware   for --set nic.firmware=FILE (#include <ape/firmware.h>)\n"
+    "With --sw-dir it takes the driver, libape or firmware in DIR.\n"
     "\n"
-    "Other flags go to the compiler, which is gcc, or $APEVP_CC: -O2, -c,\n"
-    "-fsanitize=address,undefined and so on. Debugging information and -lm are added.\n";
+    "Other flags go to the compiler: -O2, -c and so on. Debugging information and -lm\n"
+    "are added. The native compiler is gcc, or $APEVP_CC, and takes\n"
+    "-fsanitize=address,undefined.\n";
 
 namespace {
 
-using Words = std::vector<std::string>;
-
-Words without_target(const Words& words) {
-  constexpr std::string_view kAdjacent = "--target=";
-  Words rest;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word != "--target" && word->rfind(kAdjacent, 0) != 0) {
-      rest.push_back(*word);
-      continue;
-    }
-    if (*word == "--target" && word + 1 == words.end()) throw InputError("--target needs a value");
-    const std::string target = *word == "--target" ? *++word : word->substr(kAdjacent.size());
-    try {
-      choose(target, {"native"});
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("--target: {}", error.what()));
+/// Removes an option of ours from the words, and returns its last value.
+std::optional<std::string> take_option(Words& words, const std::string& name) {
+  std::optional<std::string> value;
+  for (auto word = words.begin(); word != words.end();) {
+    if (*word == name) {
+      if (word + 1 == words.end()) throw InputError(name + " needs a value");
+      value = word[1];
+      word = words.erase(word, word + 2);
+    } else if (word->rfind(name + '=', 0) == 0) {
+      value = word->substr(name.size() + 1);
+      word = words.erase(word);
+    } else {
+      ++word;
     }
   }
-  return rest;
+  return value;
+}
+
+Target take_target(Words& words) {
+  const std::string text = take_option(words, "--target").value_or("native");
+  try {
+    const std::string name = choose(text, {"native", "rv32", "firmware"});
+    return name == "native" ? Target::kNative : name == "rv32" ? Target::kRv32 : Target::kFirmware;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--target: {}", error.what()));
+  }
 }
 
 // Their run-time libraries must be in a process from its start. ASan's contains LeakSanitizer.
@@ -66,24 +74,13 @@ void refuse_unloadable_sanitizers(const Words& flags) {
   }
 }
 
-bool succeeds(Words command) {
-  std::vector<char*> argv;
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  pid_t child = 0;
-  if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {
-    throw InputError(fmt::format("cannot run the compiler {}: {}", config::quote(command[0]),
-                                 std::strerror(error)));
-  }
-  int status = 0;
-  return waitpid(child, &status, 0) == child && status == 0;
-}
-
 }  // namespace
 
 int compile(const Words& words) {
-  Words flags = without_target(words);
-  refuse_unloadable_sanitizers(flags);
+  Words flags = words;
+  const Target target = take_target(flags);
+  const SoftwareTree tree = open_software_tree(take_option(flags, "--sw-dir"));
+  if (target == Target::kNative) refuse_unloadable_sanitizers(flags);
   const auto has = [&](const char* flag) {
     return std::find(flags.begin(), flags.end(), flag) != flags.end();
   };
@@ -94,21 +91,8 @@ int compile(const Words& words) {
   if (flags.empty() || (links && !names_output)) {
     throw InputError("cc needs a SOURCE and -o FILE; see 'apevp cc --help'");
   }
-  const char* chosen = std::getenv("APEVP_CC");
-  // Without clash protection a large frame could step over the guard page into another node's
-  // stack. GDB finds an exported global in the first copy of the program, whichever is running.
-  Words command{chosen != nullptr ? chosen : "gcc",
-                "-g",
-                "-fPIC",
-                "-fstack-clash-protection",
-                "-fvisibility=hidden",
-                "-I" + (install_prefix() / "include").string()};
-  command.insert(command.end(), flags.begin(), flags.end());
-  if (links) {
-    command.insert(command.end(), {"@" + (runtime_folder() / "native.flags").string(), "-x", "none",
-                                   runtime_folder() / "libape.a", "-lm"});
-  }
-  if (!succeeds(command)) throw InputError("the program was not built");
+  if (!run_in_view(tree.command(target, flags, links)))
+    throw InputError("the program was not built");
   return 0;
 }
 

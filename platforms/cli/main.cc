@@ -53,6 +53,7 @@ std::string general_help() {
   return text +
          "  cc       Build a C program of your own against libape\n"
          "  rtl      With 'rtl export DIR', copy out the reference RTL\n"
+         "  sw       With 'sw export DIR', copy out the driver, libape and the firmware\n"
          "  help     Explain a command, or with 'help keys' the platform keys\n\n" +
          platform_help() +
          "\nExamples:\n"
@@ -137,7 +138,7 @@ int dispatch(Words words) {
   if (asks_first && words[0] == "keys") return print(keys_help());
 
   const std::vector<Command> commands = all_commands();
-  Words names{"cc", "rtl"};
+  Words names{"cc", "rtl", "sw"};
   for (const Command& command : commands) names.push_back(command.name);
   const std::string name = choose(words[0], names);
   const Words rest(words.begin() + 1, words.end());
@@ -145,7 +146,8 @@ int dispatch(Words words) {
       asks_first || std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"),
                                 [](const auto& word) { return word == "--help" || word == "-h"; });
   if (name == "cc") return asks ? print(kCompileHelp) : compile(rest);
-  if (name == "rtl") return asks ? print(kRtlHelp) : export_rtl(rest);
+  if (name == "rtl") return asks ? print(kRtlHelp) : export_sources(name, rest);
+  if (name == "sw") return asks ? print(kSwHelp) : export_sources(name, rest);
   const Command& command = *std::find_if(commands.begin(), commands.end(),
                                          [&](const Command& each) { return each.name == name; });
   return asks ? print(help_of(command)) : execute(command, words);

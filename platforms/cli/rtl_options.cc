@@ -10,7 +10,7 @@
 #include "platforms/config/text.h"
 #include "platforms/config/torus_types.h"
 #include "platforms/config/units.h"
-#include "platforms/cosim/plugin_cache.h"
+#include "platforms/tools/build_cache.h"
 
 namespace apevp::cli {
 namespace {

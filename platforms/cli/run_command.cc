@@ -5,39 +5,27 @@
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
+#include "platforms/cli/software_options.h"
 #include "platforms/config/nearest.h"
 #include "platforms/config/text.h"
-#include "platforms/native/native_run.h"
+#include "platforms/launch/launch.h"
 
 namespace apevp::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> bundled_applications() {
-  std::vector<std::string> names;
+/// The name of the bundled application that the operand means. Empty if it means a file.
+std::string bundled_name(const std::string& name, const std::vector<std::string>& bundled) {
   std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(runtime_folder() / "apps", ignored)) {
-    names.push_back(entry.path().filename());
-  }
-  std::sort(names.begin(), names.end());
-  return names;
-}
-
-std::string find_application(const std::string& name) {
-  const std::vector<std::string> bundled = bundled_applications();
-  if (std::count(bundled.begin(), bundled.end(), config::lowercase(name)) != 0) {
-    if (std::error_code ignored; fs::is_regular_file(name, ignored)) {
+  for (const std::string& each : bundled) {
+    if (config::lowercase(each) != config::lowercase(name)) continue;
+    if (fs::is_regular_file(name, ignored)) {
       std::cerr << fmt::format("apevp: running the bundled {0}; for the file, write ./{0}\n", name);
     }
-    return runtime_folder() / "apps" / config::lowercase(name);
+    return each;
   }
-  std::error_code ignored;
-  if (name.find('/') != std::string::npos || fs::exists(name, ignored)) return name;
-  if (bundled.empty()) {
-    throw InputError(fmt::format("the bundled applications are missing from {}",
-                                 (runtime_folder() / "apps").string()));
-  }
+  if (name.find('/') != std::string::npos || fs::exists(name, ignored)) return {};
   throw InputError(
       fmt::format("{} is neither a file nor a bundled application ({}); did you mean {}?",
                   config::quote(name), config::one_of(bundled), nearest_name(name, bundled)));
@@ -56,17 +44,18 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
   options.rtl = &rtl.testbed();
   const std::string name = arguments.operands().size() > 1 ? arguments.operands()[1] : "selftest";
-  NativeJob job;
-  job.program = find_application(name);
+  const SoftwareTree tree = read_software_tree(arguments);
+  const std::string bundled = bundled_name(name, tree.applications());
+  Job job = prepare_job(platform, arguments, tree, bundled);
+  if (bundled.empty()) job.program = name;
   job.arguments = {fs::path(name).filename()};
   job.arguments.insert(job.arguments.end(), arguments.tail().begin(), arguments.tail().end());
-  job.watchdog_seconds = read_watchdog(arguments);
   if (!quiet) {
     job.echo = [](std::uint32_t node, std::string_view line) {
       std::cout << fmt::format("[{}] {}\n", node, line) << std::flush;
     };
   }
-  const ClusterRun finished = run_native(platform, options, job);
+  const ClusterRun finished = run_job(platform, options, job);
 
   Result result{finished.outcome, options.seed};
   for (const HostReport& host : finished.hosts) {
@@ -91,12 +80,12 @@ Command run_command() {
   command.takes_tail = true;
   command.summary = "Boot every node and run an application";
   command.details =
-      "APP is a file made by 'apevp cc', or a bundled application:\n"
+      "APP is a file made by 'apevp cc', any RV32 ELF file, or a bundled application:\n"
       "  selftest                   PUT, GET and SEND on host and GPU memory (the default)\n"
       "  pingpong -- BYTES ROUNDS   a message back and forth between the first and last node\n"
       "  halo -- EDGE STEPS         a stencil problem, checked against a one-node run\n";
   command.options = simulation_options();
-  command.options.push_back(watchdog_option());
+  for (const Option& option : software_options()) command.options.push_back(option);
   command.run = run;
   return command;
 }

@@ -22,16 +22,22 @@ ape_board describe_board(const Platform& platform, std::uint32_t node) {
   return board;
 }
 
+std::unique_ptr<FirmwareCore> note(std::unique_ptr<FirmwareCore> core, FirmwareCore*& view) {
+  view = core.get();
+  return core;
+}
+
 }  // namespace
 
 Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
-             const HostFactory& make_host, cosim::Testbed& rtl)
+             const NodeSoftware& software, cosim::Testbed& rtl)
     : sc_module(name),
       bus_("bus", platform.bus),
       gpu_("gpu", platform.gpu, platform.bus.limits()),
       nic_(make_nic("nic", platform, switch_params(platform), switch_blocks(platform, node, rtl),
-                    data_path_block(platform, node, rtl))),
-      host_(make_host("host", describe_board(platform, node))) {
+                    data_path_block(platform, node, rtl),
+                    note(software.make_firmware(), firmware_))),
+      host_(software.make_host("host", describe_board(platform, node))) {
   host_->attach(bus_);
   bus_.nic.bind(nic_->registers);
   bus_.nic_config.bind(nic_->config);

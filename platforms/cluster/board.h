@@ -8,19 +8,27 @@
 
 namespace apevp {
 
+/// Makes the parts of a node that run software.
+struct NodeSoftware {
+  HostFactory make_host;
+  std::function<std::unique_ptr<FirmwareCore>()> make_firmware;
+};
+
 /// One node: a host, a GPU and the NIC, on a bus.
 class Board : public sc_core::sc_module {
  public:
   Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
-        const HostFactory& make_host, cosim::Testbed& rtl);
+        const NodeSoftware& software, cosim::Testbed& rtl);
 
-  const Host& host() const { return *host_; }
+  Host& host() { return *host_; }
+  FirmwareCore& firmware() { return *firmware_; }
   Switch& fabric() { return nic_->fabric(); }
   void count(Counters& counters) const;
 
  private:
   HostBus bus_;
   Gpu gpu_;
+  FirmwareCore* firmware_ = nullptr;
   std::unique_ptr<NicModule> nic_;
   std::unique_ptr<Host> host_;
 };

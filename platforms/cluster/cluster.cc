@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "platforms/cluster/board.h"
+#include "platforms/cluster/curfew.h"
 #include "platforms/cluster/network.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
@@ -15,6 +15,7 @@ constexpr std::uint64_t kBytesPerBoard = std::uint64_t{160} * kKibibyte;
 
 struct Cluster {
   std::vector<std::unique_ptr<Board>> boards;
+  std::optional<Curfew> curfew;
   std::optional<Network> network;
 };
 
@@ -50,7 +51,8 @@ void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
   }
   if (unfinished) outcome.simulated = stop == Stop::kTimeLimit ? limit : Scheduler::kernel_time();
 
-  if (any(has_failed)) {
+  const auto firmware_failed = [](const FirmwareCore::Report& report) { return report.failed; };
+  if (any(has_failed) || std::any_of(run.firmware.begin(), run.firmware.end(), firmware_failed)) {
     outcome.status = RunStatus::kFailed;
     outcome.diagnosis = "the software failed";
   } else if (!unfinished) {
@@ -63,6 +65,9 @@ void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
     outcome.diagnosis = stop == Stop::kPaused ? "a program is stuck" : "nothing more can happen";
   }
   Findings findings;
+  for (std::uint32_t node = 0; node < run.firmware.size(); ++node) {
+    if (!run.firmware[node].trouble.empty()) findings.add(node, run.firmware[node].trouble);
+  }
   add_findings(run.hosts, findings);
   if (outcome.status == RunStatus::kDeadlock) {
     for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
@@ -76,21 +81,34 @@ void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
 }  // namespace
 
 ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
-                       const HostFactory& make_host) {
+                       const NodeSoftware& software) {
   const std::uint32_t nodes = Torus(platform).nodes();
   check_fits_machine(nodes, kBytesPerBoard);
   static auto& cluster = *new Cluster;
   std::vector<Switch*> switches;
   for (std::uint32_t node = 0; node < nodes; ++node) {
     cluster.boards.push_back(std::make_unique<Board>(fmt::format("node{}", node).c_str(), platform,
-                                                     node, make_host, *options.rtl));
+                                                     node, software, *options.rtl));
     switches.push_back(&cluster.boards.back()->fabric());
   }
   const Network& network = cluster.network.emplace(platform, options.seed, std::move(switches));
 
-  const Stop stop = simulate_until(options.time_limit);
+  if (platform.host.cpu != HostCpu::kNative ||
+      platform.firmware.kind != FirmwareChoice::Kind::kNative) {
+    cluster.curfew.emplace(cluster.boards);
+  }
+
+  Stop stop = simulate_until(options.time_limit);
+  const auto spins = [](const auto& board) { return board->host().report().spinning; };
+  if (stop == Stop::kAtRest && options.time_limit < kEndOfTime &&
+      std::any_of(cluster.boards.begin(), cluster.boards.end(), spins)) {
+    stop = Stop::kTimeLimit;
+  }
+  const Time end = stop == Stop::kTimeLimit ? options.time_limit : Scheduler::kernel_time();
   ClusterRun run;
   for (const auto& board : cluster.boards) {
+    board->host().finish(end, run.outcome.counters);
+    run.firmware.push_back(board->firmware().finish(run.outcome.counters));
     run.hosts.push_back(board->host().report());
     board->count(run.outcome.counters);
   }

@@ -19,8 +19,19 @@ struct HostReport {
   std::string state;
   /// It never gave control back, and was stopped.
   bool hung = false;
+  /// It is in a loop of its own that changes nothing, and that the simulation has stopped running.
+  bool spinning = false;
   std::string console;
   std::vector<std::pair<std::string, double>> metrics;
+
+  /// Replaces an earlier value. A node has only so many, and warns of the rest.
+  void set_metric(const std::string& name, double value, const Logger& log);
+};
+
+/// What a host's driver loads into the NIC's core. It is empty if the firmware is native.
+struct FirmwareImage {
+  std::vector<std::uint32_t> words;
+  std::uint32_t entry = 0;
 };
 
 /// A CPU with its memory and its software, whatever implements it.
@@ -29,6 +40,11 @@ class Host : public sc_core::sc_module {
   /// Binds the bus's `cpu`, `memory` and `interrupts` sockets.
   virtual void attach(HostBus& bus) = 0;
   virtual HostReport report() const = 0;
+  virtual bool has_ended() const = 0;
+  /// Whether it has failed in a way that ends the whole run.
+  virtual bool ends_run() const { return false; }
+  /// Called once, as the run ends at this time.
+  virtual void finish(Time /*end*/, Counters& /*counters*/) {}
 
  protected:
   using sc_module::sc_module;

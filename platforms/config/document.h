@@ -23,6 +23,8 @@ struct Node {
   std::string key;
   std::string text;
   std::vector<Node> children;
+  /// Of a key's value: the folder from which it names a file. Empty for the working folder.
+  std::string folder{};
 
   /// Throws InputError unless this is one value that is not blank.
   const std::string& scalar() const;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <vector>
 
 #include "models/bus/bus_params.h"
@@ -20,12 +21,18 @@ struct TopologyParams {
   std::array<std::uint32_t, 3> dims{2, 2, 2};
 };
 
-enum class HostCpu : std::uint8_t { kNative };
+enum class HostCpu : std::uint8_t { kNative, kRv32 };
 
-/// What software costs on a native host, whose instructions take no simulated time.
 struct HostParams {
   HostCpu cpu = HostCpu::kNative;
   Time memory_latency = 100 * kNanosecond;
+
+  // Of the RV32 board
+  Hertz clock = 1000 * kMegahertz;
+  std::uint32_t memory = 256 * kMebibyte;
+  Time quantum = kMicrosecond;
+
+  // What software costs on a native host, whose instructions take no simulated time
   /// Library and driver, per command or posted receive.
   Time submit_time = 200 * kNanosecond;
   /// Library, per completion taken.
@@ -72,12 +79,21 @@ struct RtlParams {
   bool skip_idle = true;
 };
 
+/// What runs the NIC's firmware.
+struct FirmwareChoice {
+  enum class Kind : std::uint8_t { kNative, kRv32, kFile };
+
+  Kind kind = Kind::kNative;
+  std::string file;
+};
+
 struct Platform {
   TopologyParams topology;
   HostParams host;
   BusParams bus;
   GpuParams gpu;
   NiParams nic;
+  FirmwareChoice firmware;
   RouterParams router;
   RoutePolicy routes;
   LinkParams link;

@@ -5,6 +5,7 @@
 
 #include "models/bus/address_map.h"
 #include "models/packet/packet.h"
+#include "platforms/config/firmware_type.h"
 #include "platforms/config/torus_types.h"
 
 namespace apevp::config {
@@ -36,21 +37,27 @@ std::vector<Key> topology_keys(TopologyParams& topology) {
 
 std::vector<Key> host_keys(HostParams& host) {
   return {
-      {"host.cpu", choice(host.cpu, {"native"}),
-       "What runs the software. Native code takes no simulated time but the costs in this "
-       "section."},
-      {"host.memory_latency", duration(host.memory_latency, kDelay), "An access to host memory."},
+      {"host.cpu", choice(host.cpu, {"native", "rv32"}),
+       "What runs the software: this machine, with instructions that take no simulated time, or a "
+       "simulated RV32 core."},
+      {"host.clock", frequency(host.clock, kClock), "RV32: instructions per second."},
+      {"host.memory", size(host.memory, {64 * kKibibyte, kGibibyte, 4 * kKibibyte}),
+       "RV32: RAM. Only what a program touches takes room."},
+      {"host.quantum", duration(host.quantum, {1, kMillisecond}),
+       "RV32: how long a busy core may go without seeing interrupts and DMA."},
+      {"host.memory_latency", duration(host.memory_latency, kDelay),
+       "An access to host memory from the bus."},
       {"host.submit_time", duration(host.submit_time, kDelay),
-       "Library and driver, per command or posted receive."},
+       "Native: library and driver, per command or posted receive."},
       {"host.completion_time", duration(host.completion_time, kDelay),
-       "Library, per completion taken."},
+       "Native: library, per completion taken."},
       {"host.poll_time", duration(host.poll_time, kDelay),
-       "From a write to polled memory until the poller has seen it."},
+       "Native: from a write to polled memory until the poller has seen it."},
       {"host.interrupt_time", duration(host.interrupt_time, kDelay),
-       "From an interrupt until the sleeping program runs."},
-      {"host.copy_rate", rate(host.copy_rate, kRate), "A copy by the CPU."},
+       "Native: from an interrupt until the sleeping program runs."},
+      {"host.copy_rate", rate(host.copy_rate, kRate), "Native: a copy by the CPU."},
       {"host.stack", size(host.stack, {256 * kKibibyte, kGibibyte}),
-       "Stack of each node's program."},
+       "Native: stack of each node's program."},
   };
 }
 
@@ -97,7 +104,7 @@ std::vector<Key> gpu_keys(GpuParams& gpu) {
   };
 }
 
-std::vector<Key> nic_keys(NiParams& nic) {
+std::vector<Key> nic_keys(NiParams& nic, FirmwareChoice& firmware) {
   constexpr std::uint64_t kPageEntryBytes = 8;
   return {
       {"nic.clock", frequency(nic.clock, kClock), "Clock of the network interface."},
@@ -133,7 +140,15 @@ std::vector<Key> nic_keys(NiParams& nic) {
       {"nic.tlb_entries", count(nic.tlb_entries, {0, kMillion}),
        "Pages that the TLB holds. With 0, the firmware does every translation."},
       {"nic.tlb_latency", duration(nic.tlb_latency, kDelay), "A translation by the TLB."},
-      {"nic.miss_time", duration(nic.miss_time, kDelay), "A translation by the firmware."},
+      {"nic.firmware", firmware_choice(firmware),
+       "The firmware: compiled for this machine, the same on the NIC's RV32 core, or a file from "
+       "`apevp cc --target firmware` on that core. A platform file names it from its own folder."},
+      {"nic.miss_time", duration(nic.miss_time, kDelay), "A translation by native firmware."},
+      {"nic.firmware_clock", frequency(nic.firmware_clock, kClock),
+       "Instructions per second of the NIC's core."},
+      {"nic.firmware_memory",
+       size(nic.firmware_memory, {4 * kKibibyte, regs::kNicProcessorMemory.size, 16}),
+       "Memory of the NIC's core, for code, data and stack."},
       {"nic.regions", count(nic.regions, {1, regs::kNicRegionTable.size / regs::Region::kBytes}),
        "Buffers that can be registered at once."},
       {"nic.pages", count(nic.pages, {1, regs::kNicPageTable.size / kPageEntryBytes}),
@@ -215,7 +230,7 @@ std::vector<Key> fault_keys(Platform& platform) {
 Schema::Schema(Platform& platform) {
   for (const std::vector<Key>& section :
        {topology_keys(platform.topology), host_keys(platform.host), bus_keys(platform.bus),
-        gpu_keys(platform.gpu), nic_keys(platform.nic),
+        gpu_keys(platform.gpu), nic_keys(platform.nic, platform.firmware),
         router_keys(platform.router, platform.routes), link_keys(platform.link),
         rtl_keys(platform.rtl, platform.topology), fault_keys(platform)}) {
     keys_.insert(keys_.end(), section.begin(), section.end());

@@ -79,7 +79,9 @@ void Settings::add_entry(const std::string& name, const Node& entry, const Sourc
       throw InputError(fmt::format("{}: key '{}' is repeated; it first appears at {}", place, name,
                                    earlier->second.place()));
     }
-    settings_.insert_or_assign(name, Setting{entry, source, layer_, turn_++});
+    Setting setting{entry, source, layer_, turn_++};
+    if (source.has_lines) setting.value.folder = source.name.substr(0, source.name.rfind('/') + 1);
+    settings_.insert_or_assign(name, std::move(setting));
     return;
   }
   const std::vector<std::string> fields = fields_in(name);

@@ -13,8 +13,8 @@
 #include "platforms/config/read_file.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
-#include "platforms/cosim/plugin_cache.h"
 #include "platforms/cosim/staged_sources.h"
+#include "platforms/tools/build_cache.h"
 
 namespace apevp {
 namespace {
@@ -22,11 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kLargestSource = std::size_t{64} << 20;
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
 
 std::string first_lines(const std::string& text) {
   constexpr std::size_t kMostLines = 30;

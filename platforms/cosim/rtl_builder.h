@@ -5,7 +5,7 @@
 #include <string>
 
 #include "platforms/cosim/manifest.h"
-#include "platforms/cosim/tool.h"
+#include "platforms/tools/tool.h"
 #include "rtl/cosim/design.h"
 
 namespace apevp {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "platforms/cosim/manifest.h"
-#include "platforms/cosim/tool.h"
+#include "platforms/tools/tool.h"
 
 namespace apevp {
 

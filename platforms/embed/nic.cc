@@ -33,7 +33,7 @@ Nic::Nic(const sc_core::sc_module_name& name, const std::string& platform,
   }
   parts_->link = loaded.link;
   parts_->card = make_nic("card", loaded, {loaded.router, loaded.link}, BlockFactories::models(),
-                          make_data_path_model);
+                          make_data_path_model, make_firmware(loaded));
 }
 
 Nic::~Nic() = default;

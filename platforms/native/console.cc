@@ -5,14 +5,10 @@
 namespace apevp {
 namespace {
 
-constexpr std::size_t kLongestLine = std::size_t{64} << 10;
-
 std::FILE* const kRealOut = stdout;
 std::FILE* const kRealErr = stderr;
 
 }  // namespace
-
-Console::Console(Echo echo) : echo_(std::move(echo)) {}
 
 Console::~Console() {
   for (const Stream* stream : {&out_, &err_}) {
@@ -54,22 +50,7 @@ void Console::finish() {
   for (const Stream* stream : {&out_, &err_}) {
     if (stream->file != nullptr) std::fflush(stream->file);
   }
-  if (!line_.empty()) echo_(line_);
-  line_.clear();
-}
-
-void Console::append(std::string_view text) {
-  if (text_.size() <= kMostKept) {
-    text_ += text.substr(0, kMostKept + 1 - text_.size());
-    if (text_.size() > kMostKept) text_.replace(kMostKept, 1, "\n[the rest was not kept]\n");
-  }
-  if (!echo_) return;
-  for (const char letter : text) {
-    if (letter != '\n') line_ += letter;
-    if (letter != '\n' && line_.size() < kLongestLine) continue;
-    echo_(line_);
-    line_.clear();
-  }
+  end_line();
 }
 
 }  // namespace apevp

@@ -1,21 +1,15 @@
 #pragma once
 
 #include <cstdio>
-#include <functional>
-#include <string>
-#include <string_view>
+
+#include "platforms/cluster/transcript.h"
 
 namespace apevp {
 
 /// What a native program prints, on either of its two streams.
-class Console {
+class Console : public Transcript {
  public:
-  /// Gets each line as it is finished, without its newline.
-  using Echo = std::function<void(std::string_view line)>;
-  /// Text past this is echoed but not kept.
-  static constexpr std::size_t kMostKept = std::size_t{16} << 20;
-
-  explicit Console(Echo echo);
+  using Transcript::Transcript;
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console();
@@ -26,7 +20,6 @@ class Console {
   void leave();
   /// Ends an unfinished line on the terminal.
   void finish();
-  const std::string& text() const { return text_; }
 
  private:
   struct Stream {
@@ -37,11 +30,7 @@ class Console {
   };
 
   static void open(Stream& stream);
-  void append(std::string_view text);
 
-  Echo echo_;
-  std::string text_;
-  std::string line_;
   Stream out_{this};
   Stream err_{this};
 };

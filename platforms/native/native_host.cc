@@ -13,7 +13,6 @@
 namespace apevp {
 namespace {
 
-constexpr std::size_t kMostMetrics = 100'000;
 // A program that reads the clock this often with no time passing is waiting on it.
 constexpr unsigned kFreeClockReads = 1000;
 constexpr std::uint64_t kNapsBeforeHint = SpinDetector::kMostNaps / 10;
@@ -26,12 +25,14 @@ bool NativeHost::hinted_ = false;
 
 NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& platform,
                        const ape_board& board, const NativeProgram& program,
-                       std::vector<std::string> arguments, Console::Echo echo)
+                       const FirmwareImage& firmware, std::vector<std::string> arguments,
+                       Console::Echo echo)
     : Host(name),
       params_(platform.host),
       spin_(std::max(kSecond, platform.nic.message_timeout)),
       board_(board),
       program_(program),
+      firmware_(firmware),
       arguments_(std::move(arguments)),
       interrupts_("interrupts", [this](BusAccess& access) { return interrupt_written(access); }),
       memory_("memory", platform.host.memory_latency),
@@ -71,7 +72,8 @@ void NativeHost::run() {
   try {
     const NativeProgram::Copy copy = program_.load();
     program_base_ = copy.base;
-    copy.entry(static_cast<int>(arguments_.size()), argv.data());
+    reinterpret_cast<decltype(&ape_native_start_v1)>(copy.entry)(
+        static_cast<int>(arguments_.size()), argv.data());
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
   }
@@ -113,7 +115,8 @@ void NativeHost::halt(int exit_code) {
 
 void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
   report_.exit_code = 128 + signal;
-  report_.state = fmt::format("crashed with SIG{}{}", sigabbrev_np(signal), place_of(frames));
+  report_.state = fmt::format("crashed with SIG{}{}", sigabbrev_np(signal),
+                              program_.place_of(program_base_, frames));
   // A sanitizer cannot report twice in one process.
   if (guard::asan_is_loaded() || program_.uses_ubsan()) stop_all();
   park();
@@ -121,12 +124,12 @@ void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
 
 void NativeHost::hung(const std::vector<void*>& frames) {
   report_.hung = true;
-  report_.state = guard::interrupted() ? "running" + place_of(frames)
+  report_.state = guard::interrupted() ? "running" + program_.place_of(program_base_, frames)
                                        : fmt::format(
                                              "stopped by --watchdog{}: it never yields, and time "
                                              "passes only in calls of libape such as "
                                              "ape_wait_memory",
-                                             place_of(frames));
+                                             program_.place_of(program_base_, frames));
   stop_all();
   park();
 }
@@ -144,22 +147,6 @@ void NativeHost::stop_asleep(std::string cause) {
 void NativeHost::stop_all() {
   all_stopped_ = true;
   pause_simulation();
-}
-
-std::string NativeHost::place_of(const std::vector<void*>& frames) const {
-  constexpr std::size_t kMostNamed = 3;
-  std::vector<std::string> names;
-  for (void* frame : frames) {
-    // A return address can lie just past the end of a function whose last call never returns.
-    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(frame) - program_base_;
-    std::string name = program_.function_at(names.empty() ? offset : offset - 1);
-    if (name.empty()) name = program_.function_at(offset - 1);
-    if (!name.empty() && name.rfind("__wrap_", 0) != 0) names.push_back(name);
-    if (name == "main" || names.size() == kMostNamed) break;
-  }
-  std::string place;
-  for (const std::string& name : names) place += (place.empty() ? " in " : ", called by ") + name;
-  return place;
 }
 
 void NativeHost::transport(const void* return_address, bool write, std::uint64_t address,
@@ -290,17 +277,13 @@ void NativeHost::await_interrupt(std::uint32_t vector, std::uint64_t deadline, c
 }
 
 void NativeHost::metric(const char* name, double value) {
-  auto& metrics = report_.metrics;
-  const std::string key = name != nullptr ? name : "";
-  const auto old = std::find_if(metrics.begin(), metrics.end(),
-                                [&](const auto& metric) { return metric.first == key; });
-  if (old != metrics.end()) {
-    old->second = value;
-  } else if (metrics.size() < kMostMetrics) {
-    metrics.emplace_back(key, value);
-  } else {
-    driver_log_.warn("a node reports at most {} metrics; {} is dropped", kMostMetrics, key);
-  }
+  report_.set_metric(name != nullptr ? name : "", value, driver_log_);
+}
+
+const std::uint32_t* NativeHost::firmware(std::uint32_t* size, std::uint32_t* entry) const {
+  *size = static_cast<std::uint32_t>(4 * firmware_.words.size());
+  *entry = firmware_.entry;
+  return firmware_.words.data();
 }
 
 void NativeHost::log(int level, const char* text) const {

@@ -23,12 +23,14 @@ class NativeHost final : public Host, private guard::Suspect {
  public:
   SC_HAS_PROCESS(NativeHost);
   NativeHost(const sc_core::sc_module_name& name, const Platform& platform, const ape_board& board,
-             const NativeProgram& program, std::vector<std::string> arguments, Console::Echo echo);
+             const NativeProgram& program, const FirmwareImage& firmware,
+             std::vector<std::string> arguments, Console::Echo echo);
 
   /// The host whose program is running.
   static NativeHost& current() { return *current_; }
   void attach(HostBus& bus) override;
   HostReport report() const override;
+  bool has_ended() const override { return report_.exit_code.has_value(); }
 
   const ape_board* board() const { return &board_; }
   std::uint64_t read(std::uint64_t address, std::uint32_t bytes) {
@@ -60,6 +62,7 @@ class NativeHost final : public Host, private guard::Suspect {
   void watch_vector(std::uint32_t vector) { watched_vector_ = vector; }
   bool take_watched() { return take_interrupt(watched_vector_); }
 
+  const std::uint32_t* firmware(std::uint32_t* size, std::uint32_t* entry) const;
   void metric(const char* name, double value);
   void log(int level, const char* text) const;
   [[noreturn]] void halt(int exit_code);
@@ -82,7 +85,6 @@ class NativeHost final : public Host, private guard::Suspect {
   void hung(const std::vector<void*>& frames) override;
   void stop_asleep(std::string cause);
   static void stop_all();
-  std::string place_of(const std::vector<void*>& frames) const;
 
   void transport(const void* return_address, bool write, std::uint64_t address, std::uint32_t bytes,
                  std::uint64_t& value);
@@ -108,6 +110,7 @@ class NativeHost final : public Host, private guard::Suspect {
   SpinDetector spin_;
   ape_board board_;
   const NativeProgram& program_;
+  const FirmwareImage& firmware_;
   std::vector<std::string> arguments_;
   tlm_utils::simple_initiator_socket<NativeHost> cpu_{"cpu"};
   DeviceSocket interrupts_;

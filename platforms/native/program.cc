@@ -16,18 +16,18 @@
 extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT(bugprone-reserved-identifier)
 
 namespace apevp {
-namespace {
 
-constexpr const char* kEntryName = "ape_native_start_v1";
-
-}  // namespace
-
-NativeProgram::NativeProgram(const std::string& path)
-    : file_(path, "build a program with 'apevp cc SOURCE -o FILE'") {
+NativeProgram::NativeProgram(const std::string& path, const char* entry_name)
+    : file_(path, "build a program with 'apevp cc SOURCE -o FILE'"), entry_name_(entry_name) {
+  if (file_.header().e_machine == EM_RISCV && file_.header().e_ident[EI_CLASS] == ELFCLASS32) {
+    throw InputError(
+        fmt::format("{}: it is for RV32, and host.cpu is native; add --set host.cpu=rv32",
+                    config::printable(path)));
+  }
   if (file_.header().e_machine != __ehdr_start.e_machine) {
     throw file_.refusal("it is for another processor");
   }
-  if (file_.header().e_type != ET_DYN || !symbols_.address_of(kEntryName)) {
+  if (file_.header().e_type != ET_DYN || !symbols_.address_of(entry_name_)) {
     throw file_.refusal("it was not linked for the simulator");
   }
   find_sanitizers();
@@ -61,10 +61,26 @@ NativeProgram::Copy NativeProgram::load() const {
     throw fail(std::strerror(errno));
   }
   void* library = dlopen(fmt::format("/proc/{}/fd/{}", getpid(), file).c_str(), RTLD_NOW);
-  void* entry = library != nullptr ? dlsym(library, kEntryName) : nullptr;
+  void* entry = library != nullptr ? dlsym(library, entry_name_) : nullptr;
   link_map* map = nullptr;
   if (entry == nullptr || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) throw fail(dlerror());
-  return {reinterpret_cast<Entry>(entry), map->l_addr};
+  return {entry, map->l_addr};
+}
+
+std::string NativeProgram::place_of(std::uintptr_t base, const std::vector<void*>& frames) const {
+  constexpr std::size_t kMostNamed = 3;
+  std::vector<std::string> names;
+  for (void* frame : frames) {
+    // A return address can lie just past the end of a function whose last call never returns.
+    const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(frame) - base;
+    std::string name = symbols_.function_at(names.empty() ? offset : offset - 1);
+    if (name.empty()) name = symbols_.function_at(offset - 1);
+    if (!name.empty() && name.rfind("__wrap_", 0) != 0) names.push_back(name);
+    if (name == "main" || names.size() == kMostNamed) break;
+  }
+  std::string place;
+  for (const std::string& name : names) place += (place.empty() ? " in " : ", called by ") + name;
+  return place;
 }
 
 CodePlace NativeProgram::place_of_call(std::uintptr_t base, const void* return_address) const {

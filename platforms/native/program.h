@@ -7,18 +7,17 @@
 
 namespace apevp {
 
-/// A program built by `apevp cc`, read and checked.
+/// A program built by `apevp cc`, or firmware built for this machine, read and checked.
 class NativeProgram {
  public:
-  using Entry = void (*)(int argc, char** argv);
   /// A copy in memory, with globals of its own.
   struct Copy {
-    Entry entry;
+    void* entry;
     std::uintptr_t base;
   };
 
   /// Throws InputError if the file is anything else.
-  explicit NativeProgram(const std::string& path);
+  NativeProgram(const std::string& path, const char* entry_name);
 
   /// The name of ASan's run-time library, if the program was built with it.
   const std::string& asan_library() const { return asan_library_; }
@@ -26,8 +25,8 @@ class NativeProgram {
 
   /// Runs the program's constructors. Throws InputError.
   Copy load() const;
-  /// Empty if no function is at this offset from a copy's base.
-  std::string function_at(std::uintptr_t offset) const { return symbols_.function_at(offset); }
+  /// Such as " in f, called by main", for the code addresses of a stack, innermost first.
+  std::string place_of(std::uintptr_t base, const std::vector<void*>& frames) const;
   /// Who has called the simulator from the copy at `base`. `return_address` is the port's, if
   /// known.
   CodePlace place_of_call(std::uintptr_t base, const void* return_address) const;
@@ -36,6 +35,7 @@ class NativeProgram {
   void find_sanitizers();
 
   ElfFile file_;
+  const char* entry_name_;
   Symbols symbols_{file_};
   SymbolNames names_{symbols_};
   std::string asan_library_;

@@ -6,6 +6,9 @@ topology:
   dims: [2, 2, 2]            # setting
 host:
   cpu: native                # setting
+  clock: 1 GHz               # setting
+  memory: 256 MiB            # setting
+  quantum: 1 us              # setting
   memory_latency: 100 ns     # estimate
   submit_time: 1 us          # fitted
   completion_time: 300 ns    # estimate
@@ -48,7 +51,10 @@ nic:
   p2p_window: 32 KiB         # unconfirmed [P2P]
   tlb_entries: 512           # estimate
   tlb_latency: 124 ns        # confirmed [FPT13]
+  firmware: native           # setting
   miss_time: 1.9 us          # confirmed [FPT13]
+  firmware_clock: 200 MHz    # unconfirmed [P2P]: its Nios II
+  firmware_memory: 64 KiB    # estimate
   regions: 1024              # estimate
   pages: 524288              # estimate
 router:

@@ -51,6 +51,7 @@ static int find_blocks(struct ape_device* device) {
       {APE_TRANSLATION_BLOCK_TYPE, APE_TRANSLATION_BLOCK_VERSION, &device->translation},
       {APE_COUNTERS_BLOCK_TYPE, APE_COUNTERS_BLOCK_VERSION, &device->counters},
       {APE_PROFILE_BLOCK_TYPE, APE_PROFILE_BLOCK_VERSION, &device->profile},
+      {APE_PROCESSOR_BLOCK_TYPE, APE_PROCESSOR_BLOCK_VERSION, &device->processor},
       {APE_QUEUE_BLOCK_TYPE, APE_QUEUE_BLOCK_VERSION, &device->queue},
       {APE_DOORBELL_BLOCK_TYPE, APE_DOORBELL_BLOCK_VERSION, &device->doorbell},
   };
@@ -107,6 +108,7 @@ int ape_device_boot(struct ape_device* device, struct ape_port* port,
   device->bar = board->nic_window;
   int status = board->ecam ? ape_pci_attach(device) : APE_OK;
   if (status == APE_OK) status = find_blocks(device);
+  if (status == APE_OK) status = ape_firmware_load(device);
   if (status != APE_OK) return status;
 
   ape_write(device, device->core.address + APE_CORE_RESET, APE_PUT(APE_CORE_RESET_GO, 1));

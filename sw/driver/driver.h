@@ -32,7 +32,7 @@ struct ape_device {
   struct ape_port* port;
   struct ape_board board;
   uint64_t bar;
-  struct ape_block core, router, link, translation, counters, profile, queue, doorbell;
+  struct ape_block core, router, link, translation, counters, profile, processor, queue, doorbell;
   uint32_t max_payload;
   uint32_t links_up; /* a bit per port */
   uint64_t open_queues;

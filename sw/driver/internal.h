@@ -22,6 +22,7 @@ int ape_await_clear(struct ape_device* device, uint64_t address, uint32_t bits);
 /* Finds the NIC, places BAR 0, and enables the function and MSI-X. */
 int ape_pci_attach(struct ape_device* device);
 void ape_msix_route(struct ape_device* device, uint32_t vector, bool unmasked);
+int ape_firmware_load(struct ape_device* device);
 int ape_links_train(struct ape_device* device);
 
 int ape_regions_revoke(struct ape_device* device, uint64_t gpu_address, uint64_t length);

@@ -36,6 +36,15 @@ void ape_port_unpin(struct ape_port* port, void* memory, size_t size, const uint
 /* A copy by the CPU between a program's memory and the driver's. */
 void ape_port_copy(struct ape_port* port, void* to, const void* from, size_t size);
 
+/* The image for the NIC's core, from the start of its memory. False if the system has none. */
+struct ape_firmware {
+  const uint32_t* words;
+  /* In bytes; a multiple of 4. */
+  uint32_t size;
+  uint32_t entry;
+};
+bool ape_port_firmware(struct ape_port* port, struct ape_firmware* firmware);
+
 /* The port calls `handler` for each interrupt on `vector`, where it may take the lock. */
 void ape_port_on_interrupt(struct ape_port* port, uint32_t vector, void (*handler)(void*),
                            void* argument);

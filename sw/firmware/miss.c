@@ -1,7 +1,7 @@
 /* Buffer search and address translation. The search is linear, as on APEnet+'s soft core. */
+#include "ape/firmware.h"
 #include "ape/status.h"
 #include "driver/bits.h"
-#include "firmware/firmware.h"
 
 static uint32_t load(const struct ape_firmware_io* io, uint32_t offset) {
   return io->read(io->bus, offset);

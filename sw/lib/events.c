@@ -19,9 +19,9 @@ static const volatile uint32_t* next_entry(const struct process* ape) {
   return (const uint32_t*)ape->queue.completions.memory + index * APE_WORDS(APE_COMPLETION);
 }
 
-static bool entry_has_come(const struct process* ape) {
+static bool entry_has_come(const struct process* ape, uint32_t phase_word) {
   const uint32_t pass = ape->completions_taken >> ape->queue.completions_log2;
-  return (next_entry(ape)[PHASE_WORD] >> APE_COMPLETION_PHASE_LSB % 32) != pass % 2;
+  return (phase_word >> APE_COMPLETION_PHASE_LSB % 32) != pass % 2;
 }
 
 static void ring(struct process* ape, uint32_t doorbell) {
@@ -32,14 +32,17 @@ static bool await_entry(struct process* ape, uint64_t deadline_ps, const char* w
   for (;;) {
     /* Reading the clock can take time, so it must not come between the look and the sleep. */
     const bool expired = deadline_ps == 0 || ape_system_time_ps() >= deadline_ps;
-    if (entry_has_come(ape)) return true;
+    /* At a fence, a simulated core that has run ahead sees all DMA up to its own time. */
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    const uint32_t phase_word = next_entry(ape)[PHASE_WORD];
+    if (entry_has_come(ape, phase_word)) return true;
     if (expired) return false;
     if (ape->interrupts) {
       /* Arming names the entries taken, so one that came meanwhile still interrupts. */
       ring(ape, APE_DOORBELL_ARM);
       ape_system_await_interrupt(ape->queue.process, deadline_ps, what);
     } else {
-      ape_system_await_write(next_entry(ape), APE_COMPLETION_BYTES, deadline_ps, what);
+      ape_system_await_change(next_entry(ape) + PHASE_WORD, phase_word, deadline_ps, what);
     }
   }
 }

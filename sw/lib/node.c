@@ -38,7 +38,7 @@ void ape_metric(const char* name, double value) { ape_system_metric(name, value)
 
 void ape_wait_memory(const volatile uint32_t* word, uint32_t value) {
   while (*word == value) {
-    ape_system_await_write(word, sizeof *word, APE_FOREVER, "a PUT to a word, in ape_wait_memory");
+    ape_system_await_change(word, value, APE_FOREVER, "a PUT to a word, in ape_wait_memory");
   }
 }
 

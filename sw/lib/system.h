@@ -18,8 +18,8 @@ void ape_system_charge_completion(void);
 void ape_system_poll_missed(const char* what);
 
 /* Both may return early. `what` completes "waits for ..." in a report of a deadlock. */
-void ape_system_await_write(const volatile void* memory, size_t size, uint64_t deadline_ps,
-                            const char* what);
+void ape_system_await_change(const volatile uint32_t* word, uint32_t value, uint64_t deadline_ps,
+                             const char* what);
 void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what);
 
 /* The library's part of a program's exit. */

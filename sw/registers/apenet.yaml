@@ -18,6 +18,8 @@ constants:
   host_page_log2: [12, Log2 of the size of a host page.]
   gpu_page_log2: [16, Log2 of the size of a GPU page.]
   peer_slot_bytes: [4096, Most bytes in one peer-to-peer read.]
+  processor_memory_base: [0x60000000, Where the NIC's core sees its memory.]
+  processor_device_base: [0x70000000, Where the NIC's core sees the `firmware` device.]
   test_alignment: [64, Each transfer of a bus test starts on a multiple of this.]
 
 enums:
@@ -263,6 +265,7 @@ devices:
       msix_pending: [0x11000, 0x1000, MSI-X pending bits.]
       peer_reply: [0x200000, 0x100000, The GPU writes its answers to peer-to-peer reads here.]
       region_table: [0x400000, 0x80000, Entries of type `region`.]
+      processor_memory: [0x800000, 0x100000, "The memory of the NIC's core, as far as it goes."]
       page_table: [0x1000000, 0x1000000, "The bus address of each registered page, 64 bits each."]
     blocks:
       core:
@@ -408,6 +411,28 @@ devices:
             access: ro
             width: 64
             doc: The sum of the times, in ps, at which PUTs passed each `stamp`.
+      processor:
+        doc: The core that runs the firmware. A reset of the network interface leaves it running.
+        type: 0xA9E00009
+        version: 1
+        offset: 0x6000
+        registers:
+          memory_size:
+            {offset: 0x10, access: ro, doc: "Bytes of its memory, or 0 if the firmware is built in."}
+          entry: {offset: 0x14, access: rw, doc: The address at which it starts.}
+          control:
+            offset: 0x18
+            access: rw
+            doc: Control.
+            fields:
+              run: [0, "Setting it resets and starts the core, and clearing it halts the core."]
+          status:
+            offset: 0x1C
+            access: ro
+            doc: Status.
+            fields:
+              ready: [0, The firmware has written `service.ready`.]
+              stopped: [1, The firmware has crashed or exited.]
       queue:
         doc: One instance per process, for the driver alone. Rings are contiguous in bus addresses.
         type: 0xA9E00007
@@ -485,6 +510,44 @@ devices:
             offset: 0x2C
             access: wo
             doc: Ends the miss with a `status`. On `ok` the TLB loads the page and its region.
+      service:
+        doc: For firmware that runs on the RV32 core.
+        type: 0xA9E00102
+        version: 1
+        offset: 0x1000
+        registers:
+          memory_size: {offset: 0x10, access: ro, doc: Bytes of the core's memory.}
+          ready: {offset: 0x14, access: wo, doc: Any write tells the driver that it has started.}
+          console: {offset: 0x18, access: wo, doc: A character for the log.}
+          exit: {offset: 0x1C, access: wo, doc: "Halts the core, and fails the run with this code."}
+
+  board:
+    doc: What the simulator does for software on the RV32 board. Strings are given by address.
+    size: 0x1000
+    blocks:
+      services:
+        doc: Metrics, the driver's log, and the memory that DMA may reach.
+        type: 0xA9E00301
+        version: 1
+        offset: 0x0
+        registers:
+          value: {offset: 0x10, access: rw, width: 64, doc: An IEEE 754 double.}
+          metric: {offset: 0x18, access: wo, doc: Reports `value` under this name.}
+          log_level: {offset: 0x1C, access: rw, reset: 0x1, doc: "1 warn, 2 info, 3 debug."}
+          log: {offset: 0x20, access: wo, doc: Logs this line at `log_level`.}
+          dma_range:
+            offset: 0x24
+            access: rw
+            doc: For `dma_map` and `dma_unmap`.
+            fields:
+              length: ["30:0", Bytes.]
+              writable: [31, DMA may write as well as read.]
+          dma_map:
+            offset: 0x28
+            access: wo
+            doc: Lets DMA reach the pages of the range at this address. Until the first write, it
+              reaches all of RAM.
+          dma_unmap: {offset: 0x2C, access: wo, doc: Undoes one `dma_map` of the same range.}
 
   gpu:
     doc: The GPU's control window.

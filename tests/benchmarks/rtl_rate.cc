@@ -10,7 +10,7 @@
 
 #include "platforms/config/loader.h"
 #include "platforms/cosim/rtl_builder.h"
-#include "platforms/native/native_run.h"
+#include "platforms/launch/launch.h"
 
 namespace apevp {
 namespace {
@@ -67,12 +67,12 @@ double bare_rate(const std::string& block) {
   testbed.on_instance = [&](cosim::Instance& instance) {
     record(recordings.emplace_back(Recording{&instance}));
   };
-  NativeJob job;
+  Job job;
   job.program = build / "lib/apevp/commands/bench";
   job.arguments = {"bench", "bandwidth", "0", "1", "host-host", "random", "1", "262144"};
   const Platform platform =
       load_platform("apenet-plus", {"topology.dims=2", "rtl." + block + "=all"});
-  const Outcome outcome = run_native(platform, {1, kEndOfTime, &testbed}, job).outcome;
+  const Outcome outcome = run_job(platform, {1, kEndOfTime, &testbed}, job).outcome;
   if (outcome.status != RunStatus::kOk) throw std::runtime_error(outcome.diagnosis);
 
   std::uint64_t cycles = 0;

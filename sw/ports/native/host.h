@@ -53,6 +53,9 @@ struct ape_native_host {
    * a search of the stack for the function that makes the access. */
   uint64_t (*read_for)(const void* return_address, uint64_t address, uint32_t bytes);
   void (*write_for)(const void* return_address, uint64_t address, uint32_t bytes, uint64_t value);
+
+  /* The image for the NIC's core. Its size is 0 if there is none. */
+  const uint32_t* (*firmware)(uint32_t* size, uint32_t* entry);
 };
 
 /* The simulator defines this. */

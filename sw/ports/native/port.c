@@ -96,6 +96,11 @@ void ape_port_copy(struct ape_port* port, void* to, const void* from, size_t siz
   HOST.charge(APE_COST_COPY, size);
 }
 
+bool ape_port_firmware(struct ape_port* port, struct ape_firmware* firmware) {
+  firmware->words = HOST.firmware(&firmware->size, &firmware->entry);
+  return firmware->size != 0;
+}
+
 void ape_port_on_interrupt(struct ape_port* port, uint32_t vector, void (*handler)(void*),
                            void* argument) {
   port->handler = handler;
@@ -156,10 +161,10 @@ void ape_system_poll_missed(const char* what) {
   serve_interrupts();
 }
 
-void ape_system_await_write(const volatile void* memory, size_t size, uint64_t deadline_ps,
-                            const char* what) {
-  if (serve_interrupts()) return;
-  HOST.await_write(memory, size, deadline_ps, what);
+void ape_system_await_change(const volatile uint32_t* word, uint32_t value, uint64_t deadline_ps,
+                             const char* what) {
+  if (serve_interrupts() || *word != value) return;
+  HOST.await_write(word, sizeof *word, deadline_ps, what);
   serve_interrupts();
 }
 

@@ -183,6 +183,7 @@ TEST_P(Registers, HeadersChainEveryBlock) {
 INSTANTIATE_TEST_SUITE_P(Device, Registers,
                          testing::Values(std::pair{"nic", &regs::kNic},
                                          std::pair{"firmware", &regs::kFirmware},
+                                         std::pair{"board", &regs::kBoard},
                                          std::pair{"gpu", &regs::kGpu}),
                          [](const auto& info) { return info.param.first; });
 

@@ -1,6 +1,6 @@
 #include "tests/models/ni/board.h"
 
-#include "firmware/firmware.h"
+#include "ape/firmware.h"
 
 namespace apevp::test {
 namespace {

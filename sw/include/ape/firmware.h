@@ -1,4 +1,4 @@
-/* The firmware of the NIC's own core. */
+/* The firmware of the NIC's own core. docs/reference/nic-firmware.md describes it. */
 #ifndef APE_FIRMWARE_H
 #define APE_FIRMWARE_H
 
@@ -17,6 +17,10 @@ struct ape_firmware_io {
 
 /* Answers the TLB miss that is waiting. */
 void ape_firmware_serve_miss(const struct ape_firmware_io* io);
+
+/* These exist only on the RV32 core. The first tells the driver that the firmware has started. */
+const struct ape_firmware_io* ape_firmware_start(void);
+void ape_firmware_await_miss(void);
 
 #ifdef __cplusplus
 }

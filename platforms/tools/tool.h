@@ -9,6 +9,11 @@ namespace apevp {
 
 using Words = std::vector<std::string>;
 
+inline Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 /// A fresh folder, removed with all that it holds. Throws InputError.
 class ScratchFolder {
  public:
@@ -33,5 +38,7 @@ struct ToolRun {
 std::vector<ToolRun> run_tools(const std::vector<Words>& commands,
                                const std::filesystem::path& folder);
 ToolRun run_tool(const Words& command, const std::filesystem::path& folder);
+/// Runs a command here, with this process's streams. Returns whether it succeeded.
+bool run_in_view(Words command);
 
 }  // namespace apevp

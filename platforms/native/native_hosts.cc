@@ -1,13 +1,10 @@
-#include "platforms/native/native_run.h"
-
-#include <sys/prctl.h>
+#include "platforms/native/native_hosts.h"
 
 #include <fstream>
 
-#include "platforms/cluster/findings.h"
+#include "platforms/cluster/simulation.h"
 #include "platforms/cluster/torus.h"
 #include "platforms/config/input_error.h"
-#include "platforms/config/text.h"
 #include "platforms/native/native_host.h"
 
 namespace apevp {
@@ -34,37 +31,18 @@ void check_process_limits(std::uint64_t nodes) {
   }
 }
 
-[[noreturn]] void report_interrupt(const ClusterRun& run) {
-  Findings findings;
-  for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
-    findings.add(node, run.hosts[node].state);
-  }
-  fmt::print(stderr, "apevp: interrupted after {} of simulated time{}\n",
-             format_time(run.outcome.simulated),
-             config::replace_all(findings.lines(), "\n", "\n  "));
-  guard::die_of_interrupt();
-}
-
 }  // namespace
 
-ClusterRun run_native(const Platform& platform, const RunOptions& options, const NativeJob& job) {
-  static const auto& program = *new NativeProgram(job.program);
+HostFactory native_hosts(const Platform& platform, const Job& job, const FirmwareImage& firmware) {
+  static const auto& program = *new NativeProgram(job.program, "ape_native_start_v1");
   if (!program.asan_library().empty() && !guard::asan_is_loaded()) {
     guard::restart_with_asan(program.asan_library());
   }
   check_process_limits(Torus(platform).nodes());
-  // A huge page under each node's stack and heap would take megabytes for the few pages used.
-  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-  guard::install(job.watchdog_seconds);
-  ClusterRun run = run_cluster(platform, options, [&](const char* name, const ape_board& board) {
-    Console::Echo echo;
-    if (job.echo) {
-      echo = [to = job.echo, node = board.node](std::string_view line) { to(node, line); };
-    }
-    return std::make_unique<NativeHost>(name, platform, board, program, job.arguments, echo);
-  });
-  if (guard::interrupted()) report_interrupt(run);
-  return run;
+  return [&](const char* name, const ape_board& board) {
+    return std::make_unique<NativeHost>(name, platform, board, program, firmware, job.arguments,
+                                        job.echo_of(board.node));
+  };
 }
 
 }  // namespace apevp
@@ -97,4 +75,5 @@ const ape_native_host ape_native_host_v1 = {
     call_host<&NativeHost::unmapped>,
     call_host<&NativeHost::read_for>,
     call_host<&NativeHost::write_for>,
+    call_host<&NativeHost::firmware>,
 };

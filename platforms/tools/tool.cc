@@ -1,4 +1,4 @@
-#include "platforms/cosim/tool.h"
+#include "platforms/tools/tool.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -24,6 +24,18 @@ std::string output_name(std::size_t job, int stream) {
   return fmt::format("job{}.{}", job, stream == STDOUT_FILENO ? "out" : "err");
 }
 
+std::vector<char*> argv_of(Words& command) {
+  std::vector<char*> argv;
+  for (std::string& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  return argv;
+}
+
+bool succeeds(pid_t child) {
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
 pid_t start(Words command, const fs::path& folder, std::size_t job) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -33,14 +45,12 @@ pid_t start(Words command, const fs::path& folder, std::size_t job) {
     posix_spawn_file_actions_addopen(&actions, stream, output_name(job, stream).c_str(),
                                      O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
   }
-  std::vector<char*> argv;
-  for (std::string& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = argv_of(command);
   pid_t child = 0;
   const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return child;
-  throw InputError(fmt::format("RTL is built with {0}, which cannot be run: {1} (Debian: {0})",
+  throw InputError(fmt::format("the build needs {0}, which cannot be run: {1} (Debian: {0})",
                                command[0], std::strerror(error)));
 }
 
@@ -69,8 +79,7 @@ std::vector<ToolRun> run_tools(const std::vector<Words>& commands, const fs::pat
   for (const Words& command : commands) children.push_back(start(command, folder, children.size()));
   std::vector<ToolRun> runs;
   for (const pid_t child : children) {
-    int status = 0;
-    const bool succeeded = waitpid(child, &status, 0) == child && status == 0;
+    const bool succeeded = succeeds(child);
     const auto text_of = [&](int stream) {
       return config::read_file(folder / output_name(runs.size(), stream), kLargestOutput);
     };
@@ -81,6 +90,16 @@ std::vector<ToolRun> run_tools(const std::vector<Words>& commands, const fs::pat
 
 ToolRun run_tool(const Words& command, const fs::path& folder) {
   return run_tools({command}, folder).front();
+}
+
+bool run_in_view(Words command) {
+  const std::vector<char*> argv = argv_of(command);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {
+    throw InputError(
+        fmt::format("cannot run {}: {}", config::quote(command[0]), std::strerror(error)));
+  }
+  return succeeds(child);
 }
 
 }  // namespace apevp

@@ -1,0 +1,60 @@
+#include "platforms/cli/software_options.h"
+
+#include <iostream>
+
+#include "platforms/cli/command.h"
+#include "platforms/config/units.h"
+
+namespace apevp::cli {
+namespace {
+
+std::string firmware_file(const FirmwareChoice& choice, const SoftwareTree& tree) {
+  if (choice.kind == FirmwareChoice::Kind::kFile) return choice.file;
+  if (choice.kind == FirmwareChoice::Kind::kRv32) return tree.firmware();
+  return tree.is_reference() ? "" : tree.native_firmware();
+}
+
+}  // namespace
+
+std::vector<Option> software_options() {
+  return {
+      {"sw-dir", "DIR",
+       "Build and use the driver, libape, firmware and applications in DIR; 'apevp sw export' "
+       "makes one"},
+      {"watchdog", "SECONDS",
+       "Stop native code that runs this long, by the wall clock, without letting simulated time "
+       "pass; 0 never does",
+       "20"}};
+}
+
+SoftwareTree open_software_tree(const std::optional<std::string>& folder) {
+  try {
+    return {install_prefix(), folder};
+  } catch (const InputError& error) {
+    throw InputError(std::string(folder ? "--sw-dir: " : "") + error.what());
+  }
+}
+
+SoftwareTree read_software_tree(const Arguments& arguments) {
+  return open_software_tree(arguments.given("sw-dir") ? std::optional(arguments.text("sw-dir"))
+                                                      : std::nullopt);
+}
+
+Job prepare_job(const Platform& platform, const Arguments& arguments, const SoftwareTree& tree,
+                const std::string& bundled) {
+  constexpr std::uint64_t kLongestWatch = 1'000'000;
+  Job job;
+  job.watchdog_seconds =
+      static_cast<unsigned>(std::min(arguments.parse("watchdog", parse_count), kLongestWatch));
+  if (!bundled.empty()) {
+    job.program = tree.program(
+        platform.host.cpu == HostCpu::kNative ? Target::kNative : Target::kRv32, bundled);
+  } else if (!tree.is_reference()) {
+    std::cerr << "apevp: a program keeps the driver that it was built with, so --sw-dir gives only "
+                 "the firmware here; 'apevp cc --sw-dir' builds one with your driver\n";
+  }
+  job.firmware = firmware_file(platform.firmware, tree);
+  return job;
+}
+
+}  // namespace apevp::cli

@@ -1,0 +1,22 @@
+// The options of the commands that run software.
+#pragma once
+
+#include "platforms/cli/arguments.h"
+#include "platforms/cluster/job.h"
+#include "platforms/config/platform.h"
+#include "platforms/software/software_tree.h"
+
+namespace apevp::cli {
+
+std::vector<Option> software_options();
+
+/// The one in the folder given to `--sw-dir`, or else the reference. Throws InputError.
+SoftwareTree open_software_tree(const std::optional<std::string>& folder);
+SoftwareTree read_software_tree(const Arguments& arguments);
+
+/// Builds what is needed of the tree. `bundled` names its program; if it is empty, the caller
+/// supplies one. Throws InputError.
+Job prepare_job(const Platform& platform, const Arguments& arguments, const SoftwareTree& tree,
+                const std::string& bundled);
+
+}  // namespace apevp::cli

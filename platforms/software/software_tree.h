@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "platforms/software/toolchain.h"
+
+namespace apevp {
+
+/// The sources of the driver, libape, the firmware and the applications: the reference, or a user's
+/// copy. What it builds goes to the cache, under a digest of all of them. Methods throw InputError.
+class SoftwareTree {
+ public:
+  using Path = std::filesystem::path;
+
+  /// `prefix` holds the program's own lib and share.
+  SoftwareTree(const Path& prefix, const std::optional<Path>& own_folder);
+
+  bool is_reference() const { return is_reference_; }
+  /// The names that `run` takes.
+  std::vector<std::string> applications() const;
+
+  /// The command that builds a user's files against the tree.
+  Words command(Target target, const Words& flags, bool links) const;
+  /// `name` is one of `applications`, or "bench".
+  Path program(Target target, const std::string& name) const;
+  /// For the NIC's core.
+  Path firmware() const;
+  /// As a shared library for this machine.
+  Path native_firmware() const;
+
+ private:
+  Words compiler(Target target) const;
+  Words link_flags(Target target) const;
+  /// In the folder itself, or with `deep` in those below it too.
+  Words sources_in(const Path& folder, bool deep) const;
+  Path library(Target target) const;
+  Path link(const Path& name, Words command) const;
+  void run(const std::vector<Words>& commands, const Path& scratch) const;
+  std::string recipe(const Words& command) const;
+
+  Path runtime_;
+  Path folder_;
+  bool is_reference_;
+  /// The name and the text of each source. Read when first needed.
+  mutable std::string contents_;
+};
+
+}  // namespace apevp

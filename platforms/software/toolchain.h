@@ -1,0 +1,21 @@
+// The compilers of guest software, and their flags.
+#pragma once
+
+#include <cstdint>
+
+#include "platforms/tools/tool.h"
+
+namespace apevp {
+
+enum class Target : std::uint8_t { kNative, kRv32, kFirmware };
+
+const char* name_of(Target target);
+
+/// The compiler, with the flags that every file for the target needs. It installs a missing cross
+/// compiler through $APEVP_INSTALLER, or else throws InputError.
+Words compiler_for(Target target);
+std::string archiver_for(Target target);
+/// Changes whenever the program of this name on PATH does.
+std::string fingerprint_of(const std::string& program);
+
+}  // namespace apevp
