@@ -15,6 +15,10 @@ constexpr std::uint32_t kPause = 0x010;
 constexpr std::uint32_t kHandlerStartBytes = 256;
 constexpr std::uint32_t kMostNestedTraps = 100;
 
+bool overlap(std::uint32_t a, std::uint32_t a_bytes, std::uint32_t b, std::uint32_t b_bytes) {
+  return a - b < b_bytes || b - a < a_bytes;
+}
+
 }  // namespace
 
 void Hart::set_memory(const DirectMemory& memory) {
@@ -67,7 +71,7 @@ bool Hart::set_csr(std::uint32_t number, std::uint32_t value) {
 void Hart::memory_changes(std::uint32_t address, std::uint32_t length) {
   cache_.forget(address, length);
   if (probe_.involves(address, length)) probe_.cancel();
-  if (reservation_ && Window{address - 3, length + 3}.holds(*reservation_)) reservation_.reset();
+  if (reservation_ && overlap(*reservation_, 4, address, length)) reservation_.reset();
 }
 
 void Hart::set_interrupt(Cause line, bool pending) {
@@ -167,12 +171,11 @@ void Hart::retire() {
 }
 
 bool Hart::is_watched() const {
-  return std::any_of(
-      debug_.watchpoints.begin(), debug_.watchpoints.end(), [this](const DataAccess& point) {
-        const bool overlaps = access_.address - point.address < point.bytes ||
-                              point.address - access_.address < access_.bytes;
-        return overlaps && ((point.reads && access_.reads) || (point.writes && access_.writes));
-      });
+  return std::any_of(debug_.watchpoints.begin(), debug_.watchpoints.end(),
+                     [this](const DataAccess& point) {
+                       return overlap(access_.address, access_.bytes, point.address, point.bytes) &&
+                              ((point.reads && access_.reads) || (point.writes && access_.writes));
+                     });
 }
 
 Hart::Event Hart::access_data(const Instruction& instruction) {
