@@ -196,13 +196,13 @@ Hart::Event Hart::access_data(const Instruction& instruction) {
     open_ = instruction;
     return is_atomic(op) ? finish_access(std::nullopt) : Event::kDevice;
   }
-  access_memory(instruction);
-  const bool triggers = writes && address == trigger_;
+  const bool triggers = access_memory(instruction) && address == trigger_;
+  if (triggers) probe_.cancel();  // each such store is heard outside
   retire();
   return triggers ? Event::kTrigger : Event::kNone;
 }
 
-void Hart::access_memory(const Instruction& instruction) {
+bool Hart::access_memory(const Instruction& instruction) {
   const Op op = instruction.op;
   std::uint32_t old = 0;
   std::memcpy(&old, memory_.at(access_.address), access_.bytes);
@@ -212,11 +212,15 @@ void Hart::access_memory(const Instruction& instruction) {
     if (reserved) store(access_.value);
     registers_.x[instruction.rd] = reserved ? 0 : 1;
     probe_.cancel();  // it does not see the reservation
-    return;
+    return reserved;
   }
   if (op == Op::kLr) reservation_ = access_.address;
-  if (access_.writes) store(compute(op, old, access_.value));
+  if (access_.writes) {
+    access_.value = compute(op, old, access_.value);
+    store(access_.value);
+  }
   registers_.x[instruction.rd] = extend(op, old);
+  return access_.writes;
 }
 
 void Hart::store(std::uint32_t value) {

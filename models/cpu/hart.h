@@ -13,7 +13,7 @@ struct DataAccess {
   std::uint32_t bytes = 0;
   bool reads = false;
   bool writes = false;
-  /// What a store to a device writes.
+  /// What a store to a device, or to the trigger address, writes.
   std::uint32_t value = 0;
 };
 
@@ -91,7 +91,8 @@ class Hart {
   std::optional<std::uint32_t> fetch(std::uint32_t pc) const;
   Event execute(const Instruction& instruction, std::uint32_t bits);
   Event access_data(const Instruction& instruction);
-  void access_memory(const Instruction& instruction);
+  /// Returns whether it stored.
+  bool access_memory(const Instruction& instruction);
   void store(std::uint32_t value);
   bool access_csr(const Instruction& instruction);
   bool is_watched() const;
