@@ -258,10 +258,13 @@ Hart::Event Hart::take(Cause cause, std::uint32_t value) {
   probe_.cancel();
   const Trap trap{cause, registers_.pc, value};
   const std::uint32_t handler = csrs_.handler_of(cause);
-  const bool nested = trap_ && !is_interrupt(cause) && trap.pc - handler < kHandlerStartBytes;
+  const Instruction first = decode(fetch(handler).value_or(0), handler);
+  const bool handled = first.op != Op::kIllegal;
+  // A vector table holds only a jump to the handler. Software may also raise a trap as a call.
+  const bool faults = cause < Cause::kEnvironmentCall && cause != Cause::kBreakpoint;
+  const std::uint32_t start = first.op == Op::kJal && faults ? handler + first.immediate : handler;
+  const bool nested = trap_ && !is_interrupt(cause) && trap.pc - start < kHandlerStartBytes;
   nested_traps_ = nested ? nested_traps_ + 1 : 0;
-  const std::optional<std::uint32_t> first = fetch(handler);
-  const bool handled = first && decode(*first, handler).op != Op::kIllegal;
   if (!handled || (!nested && !is_interrupt(cause))) trap_ = trap;
   if (!handled || nested_traps_ > kMostNestedTraps) return Event::kUnhandledTrap;
   csrs_.enter(trap);
