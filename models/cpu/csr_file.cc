@@ -47,9 +47,9 @@ bool reads_zero(std::uint32_t number) {
 
 }  // namespace
 
-void CsrFile::Counter::set_half(bool high, std::uint32_t value, std::uint64_t count) {
-  // The write takes the place of its own instruction's increment.
-  const std::uint64_t old = get(count - 1);
+void CsrFile::Counter::set_half(bool high, std::uint32_t value, std::uint64_t before,
+                                std::uint64_t count) {
+  const std::uint64_t old = get(before);
   set(high ? std::uint64_t{value} << 32 | (old & ~0U) : (old >> 32 << 32) | value, count);
 }
 
@@ -101,7 +101,7 @@ std::optional<std::uint32_t> CsrFile::read(std::uint32_t number, Progress now) c
   }
 }
 
-bool CsrFile::write(std::uint32_t number, std::uint32_t value, Progress now) {
+bool CsrFile::write(std::uint32_t number, std::uint32_t value, Progress before, Progress now) {
   if (number >= kFirstReadOnly || !read(number, now)) return false;
   if (number - kPmpcfg0 < pmpcfg_.size()) pmpcfg_[number - kPmpcfg0] = value & kPmpWritable;
   if (number - kPmpaddr0 < pmpaddr_.size()) pmpaddr_[number - kPmpaddr0] = value;
@@ -134,11 +134,11 @@ bool CsrFile::write(std::uint32_t number, std::uint32_t value, Progress now) {
       break;
     case kMcycle:
     case kMcycleh:
-      cycles_.set_half(number == kMcycleh, value, now.cycles);
+      cycles_.set_half(number == kMcycleh, value, before.cycles, now.cycles);
       break;
     case kMinstret:
     case kMinstreth:
-      retired_.set_half(number == kMinstreth, value, now.retired);
+      retired_.set_half(number == kMinstreth, value, before.retired, now.retired);
       break;
     default:
       break;

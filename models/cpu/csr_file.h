@@ -22,8 +22,9 @@ class CsrFile {
 
   /// Empty if there is no such CSR. It has no side effects.
   std::optional<std::uint32_t> read(std::uint32_t number, Progress now) const;
-  /// False if there is no such CSR, or it is read-only. A counter has the new value at `now`.
-  bool write(std::uint32_t number, std::uint32_t value, Progress now);
+  /// False if there is no such CSR, or it is read-only. A write to a counter takes the place of
+  /// its increment from `before` to `now`.
+  bool write(std::uint32_t number, std::uint32_t value, Progress before, Progress now);
   static bool is_counter(std::uint32_t number) { return number >= 0xB00 && number < 0xD00; }
 
   void set_pending(Cause interrupt, bool pending);
@@ -44,7 +45,7 @@ class CsrFile {
   struct Counter {
     std::uint64_t get(std::uint64_t count) const { return inhibited ? base : base + count; }
     void set(std::uint64_t value, std::uint64_t count) { base = inhibited ? value : value - count; }
-    void set_half(bool high, std::uint32_t value, std::uint64_t count);
+    void set_half(bool high, std::uint32_t value, std::uint64_t before, std::uint64_t count);
     void inhibit(bool stop, std::uint64_t count);
 
     std::uint64_t base = 0;

@@ -65,7 +65,7 @@ void Hart::set_pc(std::uint32_t pc) {
 
 bool Hart::set_csr(std::uint32_t number, std::uint32_t value) {
   probe_.cancel();
-  return csrs_.write(number, value, progress_);
+  return csrs_.write(number, value, progress_, progress_);
 }
 
 void Hart::memory_changes(std::uint32_t address, std::uint32_t length) {
@@ -246,7 +246,7 @@ bool Hart::access_csr(const Instruction& instruction) {
   const bool sets = op == Op::kCsrrs || op == Op::kCsrrsi;
   const std::uint32_t value = replaces ? operand : sets ? *old | operand : *old & ~operand;
   if ((replaces || instruction.rs1 != 0) &&
-      !csrs_.write(number, value, {progress_.cycles + 1, progress_.retired + 1})) {
+      !csrs_.write(number, value, progress_, {progress_.cycles + 1, progress_.retired + 1})) {
     return false;
   }
   if (value != *old || CsrFile::is_counter(number)) probe_.cancel();
