@@ -22,12 +22,12 @@ std::uint32_t word_of(const Bits& bits, std::uint64_t byte) {
 void Plic::set_level(std::uint32_t source, bool high) {
   if (levels_[source] == high) return;
   levels_[source] = high;
-  set_output_(most_urgent() != 0);
+  update();
 }
 
 void Plic::pulse(std::uint32_t source) {
   pulses_.set(source);
-  set_output_(most_urgent() != 0);
+  update();
 }
 
 bool Plic::access(std::uint64_t offset, const BusAccess& access) {
@@ -42,7 +42,7 @@ bool Plic::access(std::uint64_t offset, const BusAccess& access) {
       claimed_.set(access.value());
     }
   }
-  set_output_(most_urgent() != 0);
+  update();
   return true;
 }
 
@@ -71,7 +71,9 @@ std::uint32_t Plic::most_urgent() const {
   for (std::uint32_t source = 1; source < kSources; ++source) {
     if (candidates[source] && priorities_[source] > priorities_[best]) best = source;
   }
-  return priorities_[best] > threshold_ ? best : 0;
+  return best;
 }
+
+void Plic::update() { set_output_(priorities_[most_urgent()] > threshold_); }
 
 }  // namespace apevp::rv32

@@ -26,8 +26,10 @@ class Plic {
   std::uint32_t read(std::uint64_t offset) const;
   void write(std::uint64_t offset, std::uint32_t value);
   Sources pending() const { return (levels_ | pulses_) & ~claimed_; }
-  /// The pending, enabled source of the highest priority above the threshold, or 0.
+  /// The pending, enabled source of the highest priority above 0, or 0.
   std::uint32_t most_urgent() const;
+  /// The threshold masks only the output, so that software can poll by claiming.
+  void update();
 
   std::function<void(bool)> set_output_;
   std::array<std::uint8_t, kSources> priorities_{};
