@@ -32,6 +32,16 @@ Dwarf_Word number_of(Dwarf_Die& die, unsigned name) {
   return value;
 }
 
+// The index of addresses, which dwarf_addrdie trusts, ends at the first function that the linker
+// has dropped, and clang writes none.
+bool find_unit(Dwarf* dwarf, Dwarf_Addr address, Dwarf_Die& unit) {
+  for (Dwarf_CU* at = nullptr;
+       dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (dwarf_haspc(&unit, address) == 1) return true;
+  }
+  return false;
+}
+
 /// The functions around an address, outermost first.
 std::vector<Dwarf_Die> functions_around(Dwarf_Die scope, Dwarf_Addr address) {
   std::vector<Dwarf_Die> functions;
@@ -115,7 +125,7 @@ std::vector<Symbols::Frame> Symbols::frames_at(std::uint64_t address) const {
   frame.function = function_at(address);
   if (frame.function.empty()) return {};
   Dwarf_Die unit;
-  if (dwarf_addrdie(dwarf(), address, &unit) == nullptr) return {frame};
+  if (!find_unit(dwarf(), address, unit)) return {frame};
   if (Dwarf_Line* line = dwarf_getsrc_die(&unit, address)) {
     frame.file = file_name(dwarf_linesrc(line, nullptr, nullptr));
     dwarf_lineno(line, &frame.line);
