@@ -114,7 +114,7 @@ FirmwareCore::Report FirmwareProcessor::finish(Counters& counters) {
   counters.add("firmware_instructions", core_.hart().progress().retired);
   if (!failure_.empty()) return {true, failure_};
   if (started_ && !ready_)
-    return {false, "its NIC's firmware has not said that it is ready, and is" + place()};
+    return {false, "its NIC's firmware has not said that it is ready" + place()};
   if (!core_.hart().csrs().pending(kMissLine)) return {};
   return {false, started_
                      ? "a TLB miss waits for its NIC's firmware" + place()

@@ -238,6 +238,7 @@ std::string Rv32Host::activity() const {
                           : "running";
   std::string text = doing + image_.locate(hart, hart.registers().pc);
   if (text == doing) text += fmt::format(" at pc {:#010x}", hart.registers().pc);
+  if (given_up_) text += ". If that loop does end, give a --time-limit";
   if (hart.trap()) text += ", in the handler of this trap: " + hart.trap()->text();
   return text;
 }

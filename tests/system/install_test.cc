@@ -43,6 +43,14 @@ class Installed : public Workspace {
 
 TEST_F(Installed, WorksAfterItIsMoved) { expect_to_compile_and_run(install()); }
 
+TEST_F(Installed, BuildsAUsersDriverAndFirmware) {
+  const std::string program = install() / "bin/apevp";
+  must({program, "sw", "export", "mine"});
+  EXPECT_THAT(must({program, "run", "dnp", "--sw-dir", "mine", "--set", "topology.dims=2", "--set",
+                    "host.cpu=rv32", "--set", "nic.firmware=rv32"}),
+              HasSubstr("selftest passed"));
+}
+
 TEST_F(Installed, BuildsAUsersRtl) {
   const std::string program = install() / "bin/apevp";
   must({program, "rtl", "export", "mine"});

@@ -27,11 +27,14 @@ class ScenarioTest : public Workspace {
   void build(const std::string& name, const Words& flags) {
     built_ = compile(kSourceDir / "tests/system/programs" / (name + ".c"),
                      Words{"-Wall", "-Wextra", "-Werror"} + flags);
+    cpu_ = std::count(flags.begin(), flags.end(), "rv32") != 0 ? "rv32" : "native";
   }
 
-  /// On two nodes of `apenet-plus`, unless the settings say otherwise.
+  /// On two nodes of `apenet-plus` with the host that it was built for, unless the settings say
+  /// otherwise.
   Words command(const Words& arguments, const Settings& settings, const Words& options = {}) const {
-    Words words{"run", "apenet-plus", built_, "--set", "topology.dims=2"};
+    Words words{"run",   "apenet-plus",     built_, "--set", "topology.dims=2",
+                "--set", "host.cpu=" + cpu_};
     for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
     return words + options + Words{"--"} + arguments;
   }
@@ -62,6 +65,7 @@ class ScenarioTest : public Workspace {
 
  private:
   std::string built_;
+  std::string cpu_;
 };
 
 }  // namespace apevp::test

@@ -70,6 +70,15 @@ static inline ape_t* open_plain(void) { return open_with((struct ape_options){0}
 
 static inline uint64_t now_ns(void) { return ape_time_ps() / 1000; }
 
+/* Only on RV32 do the instructions around a wait take time. */
+static inline bool has_lasted(uint64_t start_ns, uint64_t duration_ns) {
+#ifdef __riscv
+  return now_ns() - start_ns - duration_ns < 2000;
+#else
+  return now_ns() - start_ns == duration_ns;
+#endif
+}
+
 static inline void compute_until_ns(uint64_t time) {
   CHECK(now_ns() <= time);
   ape_compute_ns(time - now_ns());

@@ -36,7 +36,7 @@ static void events(void) {
   GIVES(APE_ERR_NO_EVENT, ape_wait_for(ape, &event, 0));
   const uint64_t start = now_ns();
   GIVES(APE_ERR_NO_EVENT, ape_wait_for(ape, &event, 50000));
-  CHECK(now_ns() - start == 50000);
+  CHECK(has_lasted(start, 50000));
   OK(ape_barrier(ape));
 
   OK(ape_put(ape, TRANSFER(area.buffer, 1, 10, remote, 500)));
@@ -328,7 +328,7 @@ static void races(void) {
     ape_wait_for(ape, &event, delay);
     start = now_ns();
     ape_compute_ns(SPIN_NS);
-    CHECK(now_ns() - start == SPIN_NS);
+    CHECK(has_lasted(start, SPIN_NS));
     OK(ape_flush(ape));
   }
 }
