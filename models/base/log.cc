@@ -17,9 +17,10 @@ Logger::Sink& sink() {
 
 }  // namespace
 
-std::array<Level, kComponentNames.size()> Logger::levels_{Level::kWarn, Level::kWarn, Level::kWarn,
-                                                          Level::kWarn, Level::kWarn, Level::kWarn,
-                                                          Level::kWarn, Level::kWarn, Level::kWarn};
+std::array<Level, kComponentNames.size()> Logger::levels_{
+    Level::kWarn, Level::kWarn, Level::kWarn, Level::kWarn, Level::kWarn,
+    Level::kWarn, Level::kWarn, Level::kWarn, Level::kWarn, Level::kWarn};
+HeldWarnings* Logger::held_ = nullptr;
 
 void Logger::set_level(Component component, Level level) {
   levels_[static_cast<std::size_t>(component)] = level;
@@ -28,6 +29,7 @@ void Logger::set_level(Component component, Level level) {
 void Logger::set_sink(Sink new_sink) { sink() = std::move(new_sink); }
 
 void Logger::write(Level level, const std::string& text) const {
+  if (level == Level::kWarn && held_ != nullptr) return held_->warnings_.push_back({*this, text});
   const std::string line = fmt::format("{}: {}: {}: {}", format_time(Scheduler::kernel_time()),
                                        source_, kLevelNames[static_cast<std::size_t>(level)], text);
   if (sink()) return sink()(level, line);

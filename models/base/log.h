@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace apevp {
 
@@ -23,10 +24,13 @@ enum class Component : std::uint8_t {
   kMemory,
   kNi,
   kPhy,
+  kRegisters,
   kRouter
 };
-inline constexpr std::array<std::string_view, 9> kComponentNames{
-    "bus", "driver", "firmware", "gpu", "link", "memory", "ni", "phy", "router"};
+inline constexpr std::array<std::string_view, 10> kComponentNames{
+    "bus", "driver", "firmware", "gpu", "link", "memory", "ni", "phy", "registers", "router"};
+
+class HeldWarnings;
 
 /// Writes lines that name the simulated time and the source. Cheap to copy.
 class Logger {
@@ -44,7 +48,9 @@ class Logger {
 
   template <class... Args>
   void log(Level level, fmt::format_string<Args...> format, Args&&... args) const {
-    if (enabled(level)) write(level, fmt::vformat(format, fmt::make_format_args(args...)));
+    if (enabled(level) || (level == Level::kWarn && held_ != nullptr)) {
+      write(level, fmt::vformat(format, fmt::make_format_args(args...)));
+    }
   }
   template <class... Args>
   void warn(fmt::format_string<Args...> format, Args&&... args) const {
@@ -64,11 +70,39 @@ class Logger {
   }
 
  private:
+  friend class HeldWarnings;
+
   void write(Level level, const std::string& text) const;
 
   static std::array<Level, kComponentNames.size()> levels_;
+  static HeldWarnings* held_;
   Component component_;
   const char* source_;
+};
+
+/// Holds back the warnings given while it lives, at any log level, so that a better report can take
+/// their place. No thread may wait meanwhile.
+class HeldWarnings {
+ public:
+  HeldWarnings() : outer_(Logger::held_) { Logger::held_ = this; }
+  HeldWarnings(const HeldWarnings&) = delete;
+  HeldWarnings& operator=(const HeldWarnings&) = delete;
+  ~HeldWarnings() { Logger::held_ = outer_; }
+
+  std::string_view first() const {
+    return warnings_.empty() ? std::string_view() : warnings_[0].second;
+  }
+  /// Logs them after all, and holds no more.
+  void release() {
+    Logger::held_ = outer_;
+    for (const auto& [log, text] : warnings_) log.warn("{}", text);
+  }
+
+ private:
+  friend class Logger;
+
+  HeldWarnings* outer_;
+  std::vector<std::pair<Logger, std::string>> warnings_;
 };
 
 }  // namespace apevp

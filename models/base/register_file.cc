@@ -3,7 +3,8 @@
 namespace apevp {
 namespace {
 
-constexpr std::uint32_t kHeaderBytes = 16;
+constexpr std::array kHeaderNames{"type", "version", "next", "instances"};
+constexpr std::uint32_t kHeaderBytes = 4 * kHeaderNames.size();
 
 constexpr std::uint64_t lanes_of(std::uint32_t bytes) { return Field{0, 8 * bytes}.max(); }
 
@@ -31,6 +32,11 @@ void RegisterFile::set(RegisterId id, std::uint64_t value, std::uint32_t index) 
   values_[states_[id.index].first_value + index] = value;
 }
 
+std::uint64_t RegisterFile::peek(RegisterId id, std::uint32_t index) const {
+  const ReadHook& hook = states_[id.index].read;
+  return hook ? hook(index) : get(id, index);
+}
+
 bool RegisterFile::read(std::uint64_t offset, std::uint32_t bytes, std::uint64_t& value,
                         bool debug) {
   const Target target = decode(offset, bytes);
@@ -43,10 +49,7 @@ bool RegisterFile::read(std::uint64_t offset, std::uint32_t bytes, std::uint64_t
   } else if (target.spec->access == Access::kWo) {
     value = 0;
   } else {
-    const RegisterId id = id_of(*target.spec);
-    const ReadHook& hook = states_[id.index].read;
-    value = (hook ? hook(target.index) : get(id, target.index)) >> 8 * target.byte;
-    value &= lanes_of(bytes);
+    value = peek(id_of(*target.spec), target.index) >> 8 * target.byte & lanes_of(bytes);
   }
   if (!debug && log_.enabled(Level::kTrace)) {
     log_.trace("read {} = {:#x}", name_of(target, offset), value);
@@ -95,6 +98,7 @@ RegisterFile::Target RegisterFile::decode(std::uint64_t offset, std::uint32_t by
   const auto from_block = static_cast<std::uint32_t>(offset - block_spec.offset);
   const std::uint32_t within = from_block % block_spec.stride;
   target.byte = within;
+  target.index = from_block / block_spec.stride;
   std::uint32_t width = 4;
   if (within >= kHeaderBytes) {
     for (std::uint32_t id = 0; id < device_.register_count && target.spec == nullptr; ++id) {
@@ -105,8 +109,7 @@ RegisterFile::Target RegisterFile::decode(std::uint64_t offset, std::uint32_t by
     if (target.spec == nullptr) return target;
     width = target.spec->bytes;
     target.byte = (within - target.spec->offset) % width;
-    target.index = from_block / block_spec.stride * target.spec->count +
-                   (within - target.spec->offset) / width;
+    target.index = target.index * target.spec->count + (within - target.spec->offset) / width;
   }
   target.block = &block_spec;
   const bool legal = (bytes == 4 || bytes == width) && offset % bytes == 0;
@@ -127,11 +130,11 @@ RegisterId RegisterFile::id_of(const RegisterSpec& spec) const {
 
 std::string RegisterFile::name_of(const Target& target, std::uint64_t offset) {
   if (target.block == nullptr) return fmt::format("offset {:#x}", offset);
-  if (target.spec == nullptr) return fmt::format("the header of block {}", target.block->name);
   std::string name = target.block->name;
-  const std::uint32_t count = target.spec->count;
+  const std::uint32_t count = target.spec != nullptr ? target.spec->count : 1;
   if (target.block->max_instances > 1) name += fmt::format("[{}]", target.index / count);
-  name += fmt::format(".{}", target.spec->name);
+  name += fmt::format(".{}",
+                      target.spec != nullptr ? target.spec->name : kHeaderNames[target.byte / 4]);
   if (count > 1) name += fmt::format("[{}]", target.index % count);
   return name;
 }

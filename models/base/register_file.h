@@ -20,6 +20,14 @@ class RegisterFile {
     BlockId block;
     std::uint32_t count;
   };
+  /// What an access addresses. Without a `block`, no register is there.
+  struct Target {
+    const char* problem = nullptr;
+    const BlockSpec* block = nullptr;
+    const RegisterSpec* spec = nullptr;  // null within the block's header
+    std::uint32_t index = 0;
+    std::uint32_t byte = 0;  // within the register or the header
+  };
 
   /// Blocks that `instances` does not name have as many copies as the description allows.
   RegisterFile(const DeviceSpec& device, Logger log, const std::vector<Instances>& instances = {});
@@ -33,6 +41,13 @@ class RegisterFile {
   std::uint64_t get(RegisterId id, std::uint32_t index = 0) const;
   void set(RegisterId id, std::uint64_t value, std::uint32_t index = 0);
 
+  /// For observers. `peek` gives what a read would.
+  const DeviceSpec& device() const { return device_; }
+  std::uint32_t instances(BlockId block) const { return instances_[block.index]; }
+  std::uint64_t peek(RegisterId id, std::uint32_t index = 0) const;
+  Target decode(std::uint64_t offset, std::uint32_t bytes) const;
+  static std::string name_of(const Target& target, std::uint64_t offset);
+
   /// A read hook supplies the value, and must have no side effects.
   void on_read(RegisterId id, ReadHook hook) { states_[id.index].read = std::move(hook); }
   void on_write(RegisterId id, WriteHook hook) { states_[id.index].write = std::move(hook); }
@@ -43,18 +58,9 @@ class RegisterFile {
     ReadHook read;
     WriteHook write;
   };
-  struct Target {
-    const char* problem = nullptr;
-    const BlockSpec* block = nullptr;
-    const RegisterSpec* spec = nullptr;  // null within the block's header
-    std::uint32_t index = 0;
-    std::uint32_t byte = 0;  // within the register or the header
-  };
 
-  Target decode(std::uint64_t offset, std::uint32_t bytes) const;
   std::uint32_t header_word(const Target& target) const;
   RegisterId id_of(const RegisterSpec& spec) const;
-  static std::string name_of(const Target& target, std::uint64_t offset);
 
   const DeviceSpec& device_;
   Logger log_;

@@ -4,19 +4,25 @@
 #include <utility>
 
 #include "models/bus/address_map.h"
+#include "models/bus/code_tag.h"
 
 namespace apevp {
 
 HostBus::HostBus(const sc_core::sc_module_name& name, const BusParams& params)
     : sc_module(name), params_(params), limits_(params.limits()), timing_(params) {
-  for (const Origin origin : {Origin::kCpu, Origin::kNic, Origin::kGpu}) {
+  for (const Initiator origin : {Initiator::kCpu, Initiator::kNic, Initiator::kGpu}) {
     socket_of(origin).bind(inlets_[static_cast<std::size_t>(origin)]);
   }
   for (auto* socket : {&memory, &interrupts, &nic, &nic_config, &gpu}) socket->bind(backward_);
 }
 
-tlm::tlm_target_socket<>& HostBus::socket_of(Origin origin) {
-  return origin == Origin::kCpu ? cpu : origin == Origin::kNic ? nic_dma : gpu_dma;
+tlm::tlm_target_socket<>& HostBus::socket_of(Initiator origin) {
+  return origin == Initiator::kCpu ? cpu : origin == Initiator::kNic ? nic_dma : gpu_dma;
+}
+
+bool HostBus::peek(std::uint64_t address, std::uint8_t* data, std::uint32_t length) {
+  prepare(peek_, false, address, data, length);
+  return inlets_[0].transport_dbg(peek_) == length;
 }
 
 HostBus::Destination HostBus::decode(std::uint64_t address) {
@@ -32,32 +38,32 @@ HostBus::Destination HostBus::decode(std::uint64_t address) {
 }
 
 HostBus::Wires* HostBus::outward_wires(const Transit& transit) {
-  if (transit.origin == Origin::kNic) return &from_nic_;
+  if (transit.origin == Initiator::kNic) return &from_nic_;
   const auto* socket = transit.destination.socket;
   return socket == &nic || socket == &nic_config ? &to_nic() : nullptr;
 }
 
 HostBus::Wires* HostBus::return_wires(const Transit& transit) {
-  if (transit.origin == Origin::kNic) return &to_nic();
+  if (transit.origin == Initiator::kNic) return &to_nic();
   return outward_wires(transit) != nullptr ? &from_nic_ : nullptr;
 }
 
-bool HostBus::posts(Origin origin, const Destination& destination) const {
-  if (origin == Origin::kNic) return timing_.posts_writes();
+bool HostBus::posts(Initiator origin, const Destination& destination) const {
+  if (origin == Initiator::kNic) return timing_.posts_writes();
   // The GPU's copy engine must learn whether its writes landed, to report that in its fence.
-  return origin == Origin::kCpu || destination.socket != &memory;
+  return origin == Initiator::kCpu || destination.socket != &memory;
 }
 
-tlm::tlm_response_status HostBus::check(Origin origin,
+tlm::tlm_response_status HostBus::check(Initiator origin,
                                         const tlm::tlm_generic_payload& payload) const {
   const std::uint32_t length = payload.get_data_length();
   const bool too_long = length > (payload.is_write() ? limits_.max_write : limits_.max_read);
   const bool crosses = payload.get_address() % limits_.boundary + length > limits_.boundary;
-  if (origin == Origin::kNic && (too_long || crosses)) return tlm::TLM_BURST_ERROR_RESPONSE;
+  if (origin == Initiator::kNic && (too_long || crosses)) return tlm::TLM_BURST_ERROR_RESPONSE;
   return check_plain(payload);
 }
 
-HostBus::Launch HostBus::launch(Origin origin, tlm::tlm_generic_payload& payload, Time now) {
+HostBus::Launch HostBus::launch(Initiator origin, tlm::tlm_generic_payload& payload, Time now) {
   const std::uint64_t address = payload.get_address();
   const std::uint32_t length = payload.get_data_length();
   const bool write = payload.is_write();
@@ -67,9 +73,13 @@ HostBus::Launch HostBus::launch(Origin origin, tlm::tlm_generic_payload& payload
     report(origin, payload, address);
     return {now, nullptr};
   }
+  const CodePlace place = CodeTag::of(payload);
+  const BusTransfer transfer{origin, write, address, payload.get_data_ptr(), length, place};
+  const bool reported = origin == Initiator::kCpu && announce(transfer);
   if (destination.socket == nullptr) {
     // An empty PCI slot reads as all ones, which is how enumeration knows it.
     if (!write) std::memset(payload.get_data_ptr(), 0xFF, length);
+    announce(transfer, {true, reported, {}});
     return {now + 2 * params_.latency, nullptr};
   }
   log_.trace("{} {} bytes at {:#x}", write ? "write" : "read", length, address);
@@ -79,6 +89,8 @@ HostBus::Launch HostBus::launch(Origin origin, tlm::tlm_generic_payload& payload
   transit.origin = origin;
   transit.bus_address = address;
   transit.destination = destination;
+  transit.place = place;
+  transit.reported = reported;
   transit.blocked_caller = nullptr;
   const bool posted = write && posts(origin, destination);
   std::uint8_t* data = payload.get_data_ptr();
@@ -96,24 +108,46 @@ HostBus::Launch HostBus::launch(Origin origin, tlm::tlm_generic_payload& payload
   if (Wires* wires = outward_wires(transit)) {
     const Time duration = write ? timing_.write(address, length) : timing_.read_request(address);
     // An AXI read has an address channel of its own, but a CPU still keeps it behind its writes.
-    if (duration != 0 || origin == Origin::kCpu) start = wires->take(now, duration);
+    if (duration != 0 || origin == Initiator::kCpu) start = wires->take(now, duration);
     arrival = start + duration + params_.latency;
-  } else if (origin == Origin::kCpu && destination.socket != &memory) {
+  } else if (origin == Initiator::kCpu && destination.socket != &memory) {
     arrival += params_.latency;
   }
   scheduler_.at(arrival, Phase::kAction, Callback::to<&Transit::reach_target>(&transit));
   return {start, posted ? nullptr : &transit};
 }
 
-void HostBus::reach_target(Transit& transit) {
+bool HostBus::announce(const BusTransfer& transfer) {
+  bool reported = false;
+  for (BusObserver* observer : observers_) reported |= observer->issued(transfer);
+  return reported;
+}
+
+bool HostBus::announce(const BusTransfer& transfer, const BusService& service) {
+  bool reported = service.reported;
+  for (BusObserver* observer : observers_) reported |= observer->served(transfer, service);
+  return reported;
+}
+
+Time HostBus::deliver(Transit& transit) {
+  HeldWarnings warnings;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   if ((*transit.destination.socket)->nb_transport_fw(transit, phase, delay) != tlm::TLM_COMPLETED) {
     SC_REPORT_ERROR(name(), "a target did not complete a request at once");
   }
-  if (transit.is_response_error()) report(transit.origin, transit, transit.bus_address);
+  const bool ok = !transit.is_response_error();
+  const bool reported = announce({transit.origin, transit.is_write(), transit.bus_address,
+                                  transit.get_data_ptr(), transit.get_data_length(), transit.place},
+                                 {ok, transit.reported, warnings.first()});
+  if (!ok) report(transit.origin, transit, transit.bus_address);
+  if (!reported) warnings.release();
+  return Scheduler::from_kernel(delay);
+}
+
+void HostBus::reach_target(Transit& transit) {
+  const Time access = deliver(transit);
   if (transit.original == nullptr) return transit.release();
-  const Time access = Scheduler::from_kernel(delay);
   const bool holds_bus = !timing_.splits_reads() && return_wires(transit) != nullptr;
   transit.wait_states = holds_bus ? access : 0;
   scheduler_.at(scheduler_.now() + access - transit.wait_states, Phase::kAction,
@@ -129,7 +163,7 @@ void HostBus::start_back(Transit& transit) {
     }
     if (duration != 0) arrival = wires->take(arrival, duration) + duration;
     arrival += params_.latency;
-  } else if (transit.origin == Origin::kCpu && transit.destination.socket != &memory) {
+  } else if (transit.origin == Initiator::kCpu && transit.destination.socket != &memory) {
     arrival += params_.latency;
   }
   scheduler_.at(arrival, Phase::kAction, Callback::to<&Transit::reach_initiator>(&transit));
@@ -146,13 +180,12 @@ void HostBus::reach_initiator(Transit& transit) {
   transit.release();
 }
 
-void HostBus::report(Origin origin, const tlm::tlm_generic_payload& payload,
+void HostBus::report(Initiator origin, const tlm::tlm_generic_payload& payload,
                      std::uint64_t address) {
-  constexpr std::array kNames{"CPU", "NIC", "GPU"};
   ++errors_;
-  log_.warn("the {}'s {} of {} bytes at {:#x} failed with {}",
-            kNames[static_cast<std::size_t>(origin)], payload.is_write() ? "write" : "read",
-            payload.get_data_length(), address, payload.get_response_string());
+  log_.warn("the {}'s {} of {} bytes at {:#x} failed with {}", name_of(origin),
+            payload.is_write() ? "write" : "read", payload.get_data_length(), address,
+            payload.get_response_string());
 }
 
 void HostBus::Inlet::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {

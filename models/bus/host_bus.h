@@ -7,6 +7,7 @@
 #include "models/base/fifo.h"
 #include "models/base/log.h"
 #include "models/base/scheduler.h"
+#include "models/bus/bus_observer.h"
 #include "models/bus/bus_timing.h"
 #include "models/bus/payload_pool.h"
 
@@ -30,11 +31,13 @@ class HostBus : public sc_core::sc_module {
 
   HostBus(const sc_core::sc_module_name& name, const BusParams& params);
 
+  /// `observer` must outlive the simulation.
+  void observe(BusObserver& observer) { observers_.push_back(&observer); }
+  /// Reads by debug transport: no time passes, and nothing changes.
+  bool peek(std::uint64_t address, std::uint8_t* data, std::uint32_t length);
   void count(Counters& counters) const { counters.add("bus_errors", errors_); }
 
  private:
-  enum class Origin : std::uint8_t { kCpu, kNic, kGpu };
-
   /// One direction's wires, given to transactions in the order in which they ask.
   struct Wires {
     /// Returns when the turn starts.
@@ -57,9 +60,12 @@ class HostBus : public sc_core::sc_module {
     void reach_initiator() { bus->reach_initiator(*this); }
 
     HostBus* bus = nullptr;
-    Origin origin = Origin::kCpu;
+    Initiator origin = Initiator::kCpu;
     std::uint64_t bus_address = 0;
     Destination destination{};
+    CodePlace place;
+    /// An observer has already said what is wrong with it.
+    bool reported = false;
     /// Null once a posted write has been accepted.
     tlm::tlm_generic_payload* original = nullptr;
     std::vector<std::uint8_t> posted_data;
@@ -70,7 +76,7 @@ class HostBus : public sc_core::sc_module {
   /// The forward interface of one initiator.
   class Inlet final : public tlm::tlm_fw_transport_if<> {
    public:
-    Inlet(HostBus& bus, Origin origin) : bus_(bus), origin_(origin) {}
+    Inlet(HostBus& bus, Initiator origin) : bus_(bus), origin_(origin) {}
     void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override;
     tlm::tlm_sync_enum nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                        sc_core::sc_time& delay) override;
@@ -82,7 +88,7 @@ class HostBus : public sc_core::sc_module {
     void send_responses();
 
     HostBus& bus_;
-    Origin origin_;
+    Initiator origin_;
     // The base protocol allows one response at a time.
     Fifo<tlm::tlm_generic_payload*> responses_;
     bool response_open_ = false;
@@ -108,19 +114,23 @@ class HostBus : public sc_core::sc_module {
     Transit* awaited;
   };
 
-  Launch launch(Origin origin, tlm::tlm_generic_payload& payload, Time now);
-  bool posts(Origin origin, const Destination& destination) const;
-  tlm::tlm_response_status check(Origin origin, const tlm::tlm_generic_payload& payload) const;
+  Launch launch(Initiator origin, tlm::tlm_generic_payload& payload, Time now);
+  bool posts(Initiator origin, const Destination& destination) const;
+  tlm::tlm_response_status check(Initiator origin, const tlm::tlm_generic_payload& payload) const;
+  bool announce(const BusTransfer& transfer);
+  bool announce(const BusTransfer& transfer, const BusService& service);
   void reach_target(Transit& transit);
+  /// Returns how long the target takes.
+  Time deliver(Transit& transit);
   void start_back(Transit& transit);
   void reach_initiator(Transit& transit);
-  void report(Origin origin, const tlm::tlm_generic_payload& payload, std::uint64_t address);
+  void report(Initiator origin, const tlm::tlm_generic_payload& payload, std::uint64_t address);
 
   Destination decode(std::uint64_t address);
   Wires* outward_wires(const Transit& transit);
   Wires* return_wires(const Transit& transit);
   Wires& to_nic() { return timing_.half_duplex() ? from_nic_ : to_nic_; }
-  tlm::tlm_target_socket<>& socket_of(Origin origin);
+  tlm::tlm_target_socket<>& socket_of(Initiator origin);
 
   Scheduler& scheduler_ = Scheduler::instance();
   Logger log_{Component::kBus, name()};
@@ -131,8 +141,10 @@ class HostBus : public sc_core::sc_module {
   Wires to_nic_;
   std::uint64_t errors_ = 0;
   PayloadPool<Transit> pool_;
+  std::vector<BusObserver*> observers_;
+  tlm::tlm_generic_payload peek_;
   std::array<Inlet, 3> inlets_{
-      {{*this, Origin::kCpu}, {*this, Origin::kNic}, {*this, Origin::kGpu}}};
+      {{*this, Initiator::kCpu}, {*this, Initiator::kNic}, {*this, Initiator::kGpu}}};
   Backward backward_{*this};
 };
 

@@ -25,11 +25,51 @@ constexpr Field kMaxPayloadCode{5, 3};
 constexpr Field kMaxReadCode{12, 3};
 constexpr std::uint32_t kSmallestSize = 128;
 
-bool legal(std::uint64_t offset, std::uint32_t bytes) {
+constexpr std::array<FieldSpec, 2> kIdFields{{{"vendor", {0, 16}}, {"device", {16, 16}}}};
+constexpr std::array<FieldSpec, 2> kCommandFields{{{"memory", {1, 1}}, {"bus_master", {2, 1}}}};
+constexpr std::array<FieldSpec, 2> kClassFields{{{"revision", {0, 8}}, {"class", {8, 24}}}};
+constexpr std::array<FieldSpec, 2> kCapabilityFields{{{"id", {0, 8}}, {"next", {8, 8}}}};
+constexpr std::array<FieldSpec, 5> kMsixFields{{{"id", {0, 8}},
+                                                {"next", {8, 8}},
+                                                {"table_size", {16, 11}},
+                                                {"mask", {30, 1}},
+                                                {"enable", {31, 1}}}};
+constexpr std::array<FieldSpec, 1> kDeviceFields{{{"max_payload", {0, 3}}}};
+constexpr std::array<FieldSpec, 2> kControlFields{
+    {{"max_payload", kMaxPayloadCode}, {"max_read_request", kMaxReadCode}}};
+constexpr std::array<FieldSpec, 2> kLinkFields{{{"speed", {0, 4}}, {"width", {4, 6}}}};
+constexpr std::array<FieldSpec, 2> kLinkStatusFields{{{"speed", {16, 4}}, {"width", {20, 6}}}};
+
+constexpr std::array<PciRegister, 14> kRegisters{{
+    {0x00, "id", true, FieldList::of(kIdFields)},
+    {kCommand, "command", false, FieldList::of(kCommandFields)},
+    {0x08, "class", true, FieldList::of(kClassFields)},
+    {kBar, "bar0", false},
+    {kBar + 4, "bar0_high", false},
+    {0x34, "capabilities", true},
+    {kMsix, "msix_control", false, FieldList::of(kMsixFields)},
+    {kMsix + 4, "msix_table", true},
+    {kMsix + 8, "msix_pending", true},
+    {kExpress, "express", true, FieldList::of(kCapabilityFields)},
+    {kExpress + 0x04, "device_capabilities", true, FieldList::of(kDeviceFields)},
+    {kDeviceControl, "device_control", false, FieldList::of(kControlFields)},
+    {kExpress + 0x0C, "link_capabilities", true, FieldList::of(kLinkFields)},
+    {kExpress + 0x10, "link_control", false, FieldList::of(kLinkStatusFields)},
+}};
+
+}  // namespace
+
+bool PciConfig::takes(std::uint64_t offset, std::uint32_t bytes) {
   return (bytes == 1 || bytes == 2 || bytes == 4) && offset % bytes == 0 && offset < 4096;
 }
 
-}  // namespace
+const PciRegister* PciConfig::register_at(std::uint64_t offset) const {
+  if (offset >= kExpress && !express_) return nullptr;
+  for (const PciRegister& known : kRegisters) {
+    if (known.offset / 4 == offset / 4) return &known;
+  }
+  return nullptr;
+}
 
 PciConfig::PciConfig(const Identity& identity, const BusParams& bus)
     : bar_size_(identity.bar_size),
@@ -63,14 +103,14 @@ void PciConfig::define(std::uint32_t offset, std::uint32_t value, std::uint32_t 
 }
 
 bool PciConfig::read(std::uint64_t offset, std::uint32_t bytes, std::uint32_t& value) const {
-  if (!legal(offset, bytes)) return false;
+  if (!takes(offset, bytes)) return false;
   const Field lanes{static_cast<unsigned>(offset % 4 * 8), bytes * 8};
   value = offset / 4 < values_.size() ? lanes.get(values_[offset / 4]) : 0;
   return true;
 }
 
 bool PciConfig::write(std::uint64_t offset, std::uint32_t bytes, std::uint32_t value) {
-  if (!legal(offset, bytes)) return false;
+  if (!takes(offset, bytes)) return false;
   if (offset / 4 >= values_.size()) return true;
   const Field lanes{static_cast<unsigned>(offset % 4 * 8), bytes * 8};
   const std::uint64_t mask = lanes.with(~0U) & writable_[offset / 4];

@@ -8,6 +8,14 @@
 
 namespace apevp {
 
+/// A dword of configuration space, for messages.
+struct PciRegister {
+  std::uint32_t offset;
+  const char* name;
+  bool read_only;
+  FieldList fields{};
+};
+
 /// The configuration space of a function with one 64-bit BAR, MSI-X and, on PCIe, the PCI Express
 /// capability.
 class PciConfig {
@@ -23,7 +31,12 @@ class PciConfig {
 
   PciConfig(const Identity& identity, const BusParams& bus);
 
-  /// Both return false unless the access is of 1, 2 or 4 aligned bytes within the 4 KiB.
+  /// Whether an access is of 1, 2 or 4 aligned bytes within the 4 KiB.
+  static bool takes(std::uint64_t offset, std::uint32_t bytes);
+  /// Null where the function has nothing, which reads as 0 and ignores writes.
+  const PciRegister* register_at(std::uint64_t offset) const;
+
+  /// Both return false for an access that it does not take.
   bool read(std::uint64_t offset, std::uint32_t bytes, std::uint32_t& value) const;
   bool write(std::uint64_t offset, std::uint32_t bytes, std::uint32_t value);
 

@@ -21,6 +21,7 @@ class Gpu : public sc_core::sc_module {
   Gpu(const sc_core::sc_module_name& name, const GpuParams& params, const DmaLimits& limits);
 
   BusInitiatorSocket& dma() { return dma_.socket(); }
+  const RegisterFile& register_file() const { return registers_; }
   void count(Counters& counters) const { counters.add("gpu_copies", copies_); }
 
  private:

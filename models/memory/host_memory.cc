@@ -74,7 +74,7 @@ bool HostMemory::serve(BusAccess& access) {
     const std::uint8_t* from = access.write ? access.data + piece.done : bytes;
     if (!copy) {
       std::memcpy(to, from, piece.length);
-    } else if (!copy(access.address + piece.done, access.write, to, from, piece.length)) {
+    } else if (!copy(access, access.address + piece.done, to, from, piece.length)) {
       return false;
     }
     if (access.write && on_write) on_write(bytes, piece.length);

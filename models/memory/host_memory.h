@@ -17,7 +17,7 @@ class HostMemory : public sc_core::sc_module {
 
   DeviceSocket socket;
   /// If set, makes each copy in place of `memcpy`, and fails the access by returning false.
-  std::function<bool(std::uint64_t address, bool write, void* to, const void* from,
+  std::function<bool(const BusAccess& access, std::uint64_t address, void* to, const void* from,
                      std::size_t length)>
       copy;
   /// Called after each write from the bus, with the bytes that it changed.

@@ -26,6 +26,9 @@ class NicModule : public sc_core::sc_module {
 
   BusInitiatorSocket& dma() { return dma_.socket(); }
   Switch& fabric() { return fabric_; }
+  /// For observers. The second is null on a bus without configuration space.
+  const RegisterFile& register_file() const { return register_file_; }
+  const PciConfig* pci() const { return pci_ ? &*pci_ : nullptr; }
   void count(Counters& counters) const;
 
  private:

@@ -20,6 +20,8 @@ void set_log_level(const std::string& item) {
   const std::size_t equals = item.find('=');
   const auto level = static_cast<Level>(index_among(item.substr(equals + 1), kLevelNames));
   for (std::size_t component = 0; component < kComponentNames.size(); ++component) {
+    const bool is_registers = static_cast<Component>(component) == Component::kRegisters;
+    if (equals == std::string::npos && is_registers && level != Level::kTrace) continue;  // a flood
     if (equals == std::string::npos ||
         component == index_among(item.substr(0, equals), kComponentNames)) {
       Logger::set_level(static_cast<Component>(component), level);
@@ -48,6 +50,11 @@ RunOptions read_simulation_options(const Arguments& arguments) {
   options.seed = arguments.parse("seed", parse_count);
   if (arguments.given("time-limit")) {
     options.time_limit = std::min(arguments.parse("time-limit", parse_time), kEndOfTime);
+  }
+  if (arguments.given("misuse")) {
+    options.misuse = arguments.parse("misuse", [](const std::string& text) {
+      return static_cast<MisusePolicy>(index_among(text, kMisusePolicyNames));
+    });
   }
   read_log_levels(arguments);
   return options;

@@ -28,7 +28,8 @@ constexpr std::array kStandardCounters{"packets_sent",
                                        "handler_instructions",
                                        "rtl_cycles",
                                        "pause_frames",
-                                       "ecn_marks"};
+                                       "ecn_marks",
+                                       "misuses"};
 
 Json cost(double wall_seconds) {
   rusage usage{};
@@ -39,6 +40,21 @@ Json cost(double wall_seconds) {
   return {{"cpu_s", seconds(usage.ru_utime) + seconds(usage.ru_stime)},
           {"wall_s", wall_seconds},
           {"peak_rss_mib", static_cast<double>(usage.ru_maxrss) / 1024}};
+}
+
+Json row_of(const MisuseFinding& finding) {
+  const Misuse& misuse = finding.first;
+  const SourceLine source = misuse.place.source();
+  const auto known = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  return {{"node", finding.node},
+          {"time_ns", nanoseconds(misuse.time)},
+          {"kind", name_of(misuse.kind)},
+          {"register", known(misuse.subject)},
+          {"function", known(source.function)},
+          {"file", known(source.file)},
+          {"line", source.file.empty() ? Json() : Json(source.line)},
+          {"message", misuse.message},
+          {"count", finding.count}};
 }
 
 // A program may print any bytes, and JSON holds only UTF-8.
@@ -87,6 +103,9 @@ std::string to_json_text(const std::string& command, const Platform& platform, c
   Json& counters = document["counters"];
   for (const char* name : kStandardCounters) counters[name] = 0;
   for (const auto& [name, value] : outcome.counters.all()) counters[name] = value;
+  document["misuses"] = Json::array();
+  for (const MisuseFinding& finding : outcome.misuses)
+    document["misuses"].push_back(row_of(finding));
   document["cost"] = cost(wall_seconds);
   return dump(document, 2) + '\n';
 }

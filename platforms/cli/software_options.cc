@@ -24,7 +24,10 @@ std::vector<Option> software_options() {
       {"watchdog", "SECONDS",
        "Stop native code that runs this long, by the wall clock, without letting simulated time "
        "pass; 0 never does",
-       "20"}};
+       "20"},
+      {"misuse", "ACTION",
+       "When software misuses the hardware: warn, fail (stop at the first, with status 1) or off",
+       "warn"}};
 }
 
 SoftwareTree open_software_tree(const std::optional<std::string>& folder) {

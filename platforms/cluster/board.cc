@@ -44,6 +44,20 @@ Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std:
   nic_->dma().bind(bus_.nic_dma);
   bus_.gpu.bind(gpu_.socket);
   gpu_.dma().bind(bus_.gpu_dma);
+  if (register_log_.enabled()) bus_.observe(register_log_);
+}
+
+void Board::check_misuse(MisuseSink sink) {
+  bus_.observe(checker_.emplace(bus_, *nic_, gpu_, std::move(sink)));
+}
+
+void Board::finish_checking(bool at_rest) {
+  if (!checker_) return;
+  using State = SoftwareEnd::State;
+  const HostReport host = host_->report();
+  State state = host.exit_code == 0 ? State::kExited : State::kCutShort;
+  if (!host.exit_code && at_rest && !host.spinning) state = State::kWaitsForEver;
+  checker_->finish({state, host.awaited_interrupts});
 }
 
 void Board::count(Counters& counters) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "models/gpu/gpu.h"
+#include "models/monitor/misuse_checker.h"
+#include "models/monitor/register_log.h"
 #include "models/ni/nic_module.h"
 #include "platforms/cluster/host.h"
 #include "platforms/config/platform.h"
@@ -23,6 +25,10 @@ class Board : public sc_core::sc_module {
   Host& host() { return *host_; }
   FirmwareCore& firmware() { return *firmware_; }
   Switch& fabric() { return nic_->fabric(); }
+  /// Call it before the simulation starts.
+  void check_misuse(MisuseSink sink);
+  /// `at_rest` says that nothing more could have happened.
+  void finish_checking(bool at_rest);
   void count(Counters& counters) const;
 
  private:
@@ -31,6 +37,8 @@ class Board : public sc_core::sc_module {
   FirmwareCore* firmware_ = nullptr;
   std::unique_ptr<NicModule> nic_;
   std::unique_ptr<Host> host_;
+  RegisterLog register_log_{Logger(Component::kRegisters, name()), *nic_, gpu_};
+  std::optional<MisuseChecker> checker_;
 };
 
 }  // namespace apevp

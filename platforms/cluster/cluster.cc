@@ -17,6 +17,7 @@ struct Cluster {
   std::vector<std::unique_ptr<Board>> boards;
   std::optional<Curfew> curfew;
   std::optional<Network> network;
+  std::optional<MisuseLog> misuses;
 };
 
 bool has_failed(const HostReport& host) { return host.exit_code.value_or(0) != 0; }
@@ -78,6 +79,33 @@ void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
   outcome.diagnosis += findings.lines();
 }
 
+void check_misuse(Cluster& cluster, const RunOptions& options) {
+  MisuseLog& log = cluster.misuses.emplace(options.misuse, options.on_misuse);
+  if (options.misuse == MisusePolicy::kOff) return;
+  const bool stops = options.misuse == MisusePolicy::kFail;
+  for (std::uint32_t node = 0; node < cluster.boards.size(); ++node) {
+    cluster.boards[node]->check_misuse([&log, node, stops](const Misuse& misuse) {
+      log.add(node, misuse);
+      if (stops && sc_core::sc_get_status() == sc_core::SC_RUNNING) pause_simulation();
+    });
+  }
+}
+
+void judge_misuse(Cluster& cluster, MisusePolicy policy, Stop stop, Outcome& outcome) {
+  const MisuseLog& log = cluster.misuses.value();
+  const bool stopped_run = log.occurrences() != 0;
+  for (const auto& board : cluster.boards) board->finish_checking(stop == Stop::kAtRest);
+  log.summarise();
+  outcome.counters.add("misuses", log.occurrences());
+  outcome.misuses = log.findings();
+  if (policy != MisusePolicy::kFail || outcome.misuses.empty()) return;
+  // What only the end of the run could show leaves the verdict on the run worth reading.
+  const bool keeps_verdict = !stopped_run && outcome.status != RunStatus::kOk;
+  outcome.diagnosis =
+      outcome.misuses.front().text() + (keeps_verdict ? '\n' + outcome.diagnosis : "");
+  outcome.status = RunStatus::kFailed;
+}
+
 }  // namespace
 
 ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
@@ -92,6 +120,7 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
     switches.push_back(&cluster.boards.back()->fabric());
   }
   const Network& network = cluster.network.emplace(platform, options.seed, std::move(switches));
+  check_misuse(cluster, options);
 
   if (platform.host.cpu != HostCpu::kNative ||
       platform.firmware.kind != FirmwareChoice::Kind::kNative) {
@@ -114,6 +143,7 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
   }
   network.count(run.outcome.counters);
   judge(run, stop, options.time_limit, network);
+  judge_misuse(cluster, options.misuse, stop, run.outcome);
   judge_rtl(*options.rtl, run.outcome);
   return run;
 }

@@ -21,6 +21,8 @@ struct HostReport {
   bool hung = false;
   /// It is in a loop of its own that changes nothing, and that the simulation has stopped running.
   bool spinning = false;
+  /// The vectors for which it sleeps, if it sleeps until an interrupt.
+  std::vector<std::uint32_t> awaited_interrupts;
   std::string console;
   std::vector<std::pair<std::string, double>> metrics;
 

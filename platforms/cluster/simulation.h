@@ -5,6 +5,7 @@
 
 #include "models/base/counters.h"
 #include "models/base/time.h"
+#include "platforms/cluster/misuse_log.h"
 #include "rtl/cosim/testbed.h"
 
 namespace apevp {
@@ -16,6 +17,8 @@ struct RunOptions {
   Time time_limit = kEndOfTime;
   /// Never null, though it is empty for a platform with no RTL.
   cosim::Testbed* rtl = nullptr;
+  MisusePolicy misuse = MisusePolicy::kWarn;
+  MisuseCallback on_misuse{};
 };
 
 struct Outcome {
@@ -23,6 +26,7 @@ struct Outcome {
   std::string diagnosis;
   Time simulated = 0;
   Counters counters;
+  std::vector<MisuseFinding> misuses{};
 };
 
 enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit };

@@ -37,7 +37,7 @@ NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& plat
       interrupts_("interrupts", [this](BusAccess& access) { return interrupt_written(access); }),
       memory_("memory", platform.host.memory_latency),
       console_(std::move(echo)) {
-  memory_.copy = [this](auto... arguments) { return copy_for_dma(arguments...); };
+  memory_.copy = [this](const auto&... arguments) { return copy_for_dma(arguments...); };
   memory_.on_write = [this](const std::uint8_t* bytes, std::size_t length) {
     memory_written(bytes, length);
   };
@@ -54,6 +54,7 @@ void NativeHost::attach(HostBus& bus) {
 HostReport NativeHost::report() const {
   HostReport report = report_;
   report.console = console_.text();
+  if (awaited_vector_ < kVectors) report.awaited_interrupts = {awaited_vector_};
   if (report.state.empty()) {
     report.state = awaited_ != nullptr ? fmt::format("waiting for {}", awaited_)
                    : computing_        ? "sleeping or computing"
@@ -328,8 +329,8 @@ void NativeHost::wake_by(Time time) {
   alarm_.start(time);
 }
 
-bool NativeHost::copy_for_dma(std::uint64_t address, bool write, void* to, const void* from,
-                              std::size_t length) {
+bool NativeHost::copy_for_dma(const BusAccess& access, std::uint64_t address, void* to,
+                              const void* from, std::size_t length) {
   const char* cause = nullptr;
   switch (lent_.state_of(address)) {
     case LentPages::State::kUnmapped:
@@ -343,8 +344,9 @@ bool NativeHost::copy_for_dma(std::uint64_t address, bool write, void* to, const
       cause = "that the program has made inaccessible";
       if (guard::asan_is_loaded()) stop_all();
   }
+  if (access.debug) return false;
   stop_asleep(fmt::format("crashed by a DMA {} a registered buffer {}",
-                          write ? "write to" : "read from", cause));
+                          access.write ? "write to" : "read from", cause));
   return false;
 }
 

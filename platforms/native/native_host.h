@@ -94,7 +94,7 @@ class NativeHost final : public Host, private guard::Suspect {
   void sleep(Time deadline, const char* what);
   void wake_by(Time time);
   void wake() { woken_.notify(); }
-  bool copy_for_dma(std::uint64_t address, bool write, void* to, const void* from,
+  bool copy_for_dma(const BusAccess& access, std::uint64_t address, void* to, const void* from,
                     std::size_t length);
   void memory_written(const std::uint8_t* bytes, std::size_t length);
   bool interrupt_written(const BusAccess& access);

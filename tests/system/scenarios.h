@@ -44,6 +44,7 @@ class ScenarioTest : public Workspace {
     SCOPED_TRACE(testing::PrintToString(arguments + settings));
     Json run = results(command(arguments, settings));
     EXPECT_FALSE(run.at("results").empty());
+    EXPECT_EQ(run.at("misuses"), Json::array());
     for (const Json& row : run.at("results")) {
       EXPECT_THAT(text_of(row.at("console")), testing::EndsWith("finished\n"));
     }

@@ -38,6 +38,8 @@ struct ape_boot {
   uint32_t firmware_entry;
   /* The program sets this one: 0, or a string that completes "waiting for ...". */
   uint32_t waiting_for;
+  /* And this one: 1 plus the vector of the interrupt for which it sleeps, or 0. */
+  uint32_t awaited_vector;
 };
 
 #endif

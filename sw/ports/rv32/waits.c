@@ -143,7 +143,9 @@ void ape_system_await_change(const volatile uint32_t* word, uint32_t value, uint
 
 void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what) {
   begin_wait(deadline_ps, what);
+  ape_rv32_boot->awaited_vector = vector + 1;
   sleep_until(vector < VECTORS ? vector : VECTORS, true);
+  ape_rv32_boot->awaited_vector = 0;
   end_wait(deadline_ps);
   serve_interrupts();
 }
