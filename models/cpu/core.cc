@@ -1,5 +1,7 @@
 #include "models/cpu/core.h"
 
+#include <utility>
+
 #include "models/bus/payload_pool.h"
 
 namespace apevp::rv32 {
@@ -27,6 +29,7 @@ Core::Core(const sc_core::sc_module_name& name, const CoreParams& params)
 void Core::start(std::uint32_t entry) {
   halt();
   hart_.reset(entry);
+  after_wfi_ = false;
   hart_.stall_until(cycle_at(scheduler_.now()));
   state_ = State::kRunning;
   if (sc_core::sc_start_of_simulation_invoked()) alarm_.start(time());
@@ -59,7 +62,7 @@ void Core::settle(Time time) {
   if (state_ != State::kSpinning) return;
   const std::uint64_t cycle = cycle_at(time);
   hart_.skip_turns(cycle);
-  while (hart_.progress().cycles < cycle) hart_.run(next_sync_cycle());
+  while (hart_.progress().cycles < cycle) after_wfi_ = hart_.run(next_sync_cycle()) == Event::kWait;
   state_ = State::kRunning;
   alarm_.start(this->time());
 }
@@ -69,8 +72,13 @@ void Core::run() {
     while (state_ != State::kRunning || !sync()) {
       if (state_ != State::kRunning) sleep();
     }
+    if (std::exchange(after_wfi_, false) && !hart_.wakes()) {
+      state_ = State::kWaiting;
+      continue;
+    }
     if (hart_.memory().size == 0) request_memory();
     const Event event = run_slice();
+    after_wfi_ = event == Event::kWait;
     if (hart_.spinning() && event != Event::kTrigger && !stepping_) {
       state_ = State::kSpinning;
     } else if (event == Event::kTime || event == Event::kFence || !sync()) {
@@ -81,8 +89,6 @@ void Core::run() {
       report_trap();
     } else if (event == Event::kTrigger) {
       on_trigger(hart_.access().value);
-    } else if (!hart_.wakes()) {
-      state_ = State::kWaiting;
     }
   }
 }

@@ -91,6 +91,8 @@ class Core : public sc_core::sc_module {
   std::uint64_t horizon_cycle_;
   Hart hart_;
   State state_ = State::kHalted;
+  /// Its last sync point is a `wfi`. Whether that waits is known once the simulation is there.
+  bool after_wfi_ = false;
   /// Counts halts and starts.
   std::uint64_t life_ = 0;
   sc_core::sc_event woken_;
