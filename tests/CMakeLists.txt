@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+pkg_check_modules(Unicorn REQUIRED IMPORTED_TARGET unicorn)
 include(GoogleTest)
 
 add_library(apevp_test_main OBJECT support/main.cc)
@@ -21,7 +22,7 @@ function(apevp_tests folder)
 endfunction()
 
 apevp_tests(platforms apevp_launch apevp_cosim)
-apevp_tests(models apevp_ni apevp_gpu ape_resident)
+apevp_tests(models apevp_ni apevp_gpu apevp_cpu ape_resident PkgConfig::Unicorn)
 apevp_tests(system nlohmann_json::nlohmann_json)
 add_dependencies(system_test apevp apevp_nic)
 target_compile_definitions(system_test PRIVATE APEVP_PYTHON="${APEVP_PYTHON}")
