@@ -15,7 +15,7 @@ target_link_libraries(apevp PRIVATE apevp_launch apevp_cosim apevp_software Boos
 target_compile_definitions(apevp PRIVATE APEVP_VERSION="${PROJECT_VERSION}")
 # Native programs find the simulator through this one symbol.
 target_link_options(apevp PRIVATE LINKER:--export-dynamic-symbol=ape_native_host_v1)
-add_dependencies(apevp ape_programs ape_headers rtl_sources sw_sources)
+add_dependencies(apevp ape_programs ape_headers rtl_sources sw_sources exported_views)
 install(TARGETS apevp DESTINATION bin)
 
 # One archive for outside platforms, so that our layers are no part of the installed interface.

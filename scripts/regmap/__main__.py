@@ -3,7 +3,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import c_header, cpp_model, manual, systemverilog
+from . import c_header, cpp_model, manual, svd, systemverilog, wireshark
 from .description import DescriptionError, load
 
 VIEWS = {
@@ -12,6 +12,8 @@ VIEWS = {
     "register_map.h": cpp_model.register_map,
     "ape_pkg.sv": systemverilog.package,
     "registers.md": manual.page,
+    "apenet.svd": svd.document,
+    "apelink.lua": wireshark.dissector,
 }
 
 

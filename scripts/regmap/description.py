@@ -99,6 +99,7 @@ class Device:
     size: int
     blocks: list[Block]
     windows: list[Window]
+    base: int | None
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,11 @@ class Description:
     enums: list[Enum]
     records: list[Record]
     devices: list[Device]
+
+    def enum_of(self, field: Field) -> Enum | None:
+        """The enumeration that a field's text opens with, as in "A `status`."."""
+        match = re.match(r"An? `(\w+)`", field.doc)
+        return next((enum for enum in self.enums if match and enum.name == match[1]), None)
 
 
 class _Loader(yaml.SafeLoader):
@@ -230,14 +236,15 @@ def _block(name: str, raw: Any, place: str) -> Block:
 
 
 def _device(name: str, raw: Any, place: str) -> Device:
-    raw = _table(raw, place, "doc size blocks", "windows")
+    raw = _table(raw, place, "doc size blocks", "windows base")
     blocks = [_block(*entry) for entry in _named(raw["blocks"], place)]
     windows = []
     for window, item, here in _named(raw.get("windows", {}), place):
         offset, size, doc = _row(item, here, "offset size text")
         windows.append(Window(window, _number(offset, here), _number(size, here, 1), doc))
     device = Device(name, raw["doc"], _number(raw["size"], place, 1),
-                    sorted(blocks, key=lambda block: block.offset), windows)
+                    sorted(blocks, key=lambda block: block.offset), windows,
+                    _number(raw["base"], place) if "base" in raw else None)
     _check_layout([(b.offset, b.instances * b.stride, b.name) for b in blocks]
                   + [(w.offset, w.size, w.name) for w in windows], device.size, place)
     if not blocks or device.blocks[0].offset != 0:
@@ -257,6 +264,8 @@ def load(path: Path) -> Description:
                               [_device(*entry) for entry in _named(raw["devices"], "devices")])
     blocks = [block for device in description.devices for block in device.blocks]
     _check_layout(((b.type, 1, f"the type of {b.name}") for b in blocks), 1 << 32, "devices")
+    _check_layout(((d.base, d.size, d.name) for d in description.devices if d.base is not None),
+                  1 << 32, "devices")
     names = [block.name for block in blocks] + [record.name for record in description.records]
     for name in names:
         if names.count(name) > 1:

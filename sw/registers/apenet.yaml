@@ -2,7 +2,8 @@
 # scripts/regmap turns it into the C headers, the model's decoder, the SystemVerilog package and
 # docs/reference/registers.md. docs/guides/firmware.md shows how to add a register.
 #
-# A field is `name: [bits, text]`, where bits is "high:low" or one bit number.
+# A field is `name: [bits, text]`, where bits is "high:low" or one bit number. A text that
+# opens with "A `name`" ties the field to that enum. A device with a `base` address is in the SVD.
 
 constants:
   pci_vendor: [0x1234, PCI vendor id. A placeholder that PCI-SIG has not assigned to this project.]
@@ -19,7 +20,8 @@ constants:
   gpu_page_log2: [16, Log2 of the size of a GPU page.]
   peer_slot_bytes: [4096, Most bytes in one peer-to-peer read.]
   processor_memory_base: [0x60000000, Where the NIC's core sees its memory.]
-  processor_device_base: [0x70000000, Where the NIC's core sees the `firmware` device.]
+  processor_device_base: [&processor_device_base 0x70000000,
+    Where the NIC's core sees the `firmware` device.]
   test_alignment: [64, Each transfer of a bus test starts on a multiple of this.]
 
 enums:
@@ -258,6 +260,7 @@ records:
 devices:
   nic:
     doc: BAR 0 of the NIC, or its fixed window on AXI and AHB.
+    base: 0x40000000
     size: 0x2000000
     windows:
       msix_table: [0x10000, 0x1000, "MSI-X table. Vector i belongs to process i, and the next one
@@ -493,6 +496,7 @@ devices:
 
   firmware:
     doc: What the NIC's firmware sees. The NIC's two tables appear at their BAR offsets.
+    base: *processor_device_base
     size: 0x2000000
     blocks:
       miss:
@@ -523,6 +527,7 @@ devices:
 
   board:
     doc: What the simulator does for software on the RV32 board. Strings are given by address.
+    base: 0x00110000
     size: 0x1000
     blocks:
       services:
@@ -551,6 +556,7 @@ devices:
 
   gpu:
     doc: The GPU's control window.
+    base: 0x50000000
     size: 0x10000
     windows:
       mailbox: [0x8000, 0x20, Takes one `peer_request` per write.]
