@@ -13,7 +13,9 @@ Cable::Direction::Direction(Cable& owner, unsigned index, std::uint64_t seed)
 
 void Cable::Direction::arrive() {
   InFlight next = in_flight.pop();
-  if (!next.lost) cable.end(1 - from).send(next.step, next.message, 0);
+  if (next.lost) return;
+  if (observer) observer->message(next.step, next.message, cable.scheduler_.now());
+  cable.end(1 - from).send(next.step, next.message, 0);
 }
 
 Cable::Cable(const sc_core::sc_module_name& name, const LinkParams& params, std::uint64_t seed)
@@ -23,12 +25,19 @@ Cable::Cable(const sc_core::sc_module_name& name, const LinkParams& params, std:
       bit_error_rate_(params.bit_error_rate),
       directions_{{{*this, 0, seed}, {*this, 1, seed}}} {}
 
+void Cable::observe(const LinkParams& params, const WireEnd& end0, const WireEnd& end1) {
+  if (!WireObserver::wanted()) return;
+  directions_[0].observer = std::make_unique<WireObserver>(params, end0, end1);
+  directions_[1].observer = std::make_unique<WireObserver>(params, end1, end0);
+}
+
 void Cable::set_plugged(bool plugged) {
   if (plugged == plugged_) return;
   log_.info("{}", plugged ? "plugged in" : "unplugged");
   plugged_ = plugged;
   for (Direction& direction : directions_) {
     for (InFlight& item : direction.in_flight) item.lost = true;
+    if (direction.observer) direction.observer->idle(scheduler_.now());
   }
   announce_signal();
 }
@@ -41,6 +50,7 @@ void Cable::announce_signal() {
     Direction& inbound = directions_[1 - direction.from];
     message.far_end_reads_words = inbound.reads_words;
     message.errors = &inbound.errors;
+    message.observer = inbound.observer.get();
     direction.socket.send(WireStep::kSignal, message, 0);
   }
 }

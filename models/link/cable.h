@@ -8,6 +8,7 @@
 #include "models/base/message_socket.h"
 #include "models/link/bit_errors.h"
 #include "models/link/link_params.h"
+#include "models/link/wire_observer.h"
 #include "models/link/wire_protocol.h"
 
 namespace apevp {
@@ -21,6 +22,8 @@ class Cable : public sc_core::sc_module {
   Cable(const sc_core::sc_module_name& name, const LinkParams& params, std::uint64_t seed);
 
   MessageTarget<WireProtocol>& end(unsigned index) { return directions_[index].socket; }
+  /// Puts both directions in the trace and the capture, if there are any.
+  void observe(const LinkParams& params, const WireEnd& end0, const WireEnd& end1);
   /// Unplugging loses whatever is in flight.
   void set_plugged(bool plugged);
   void set_tamper(Tamper tamper) { tamper_ = std::move(tamper); }
@@ -45,6 +48,7 @@ class Cable : public sc_core::sc_module {
     MessageTarget<WireProtocol> socket;
     Fifo<InFlight> in_flight;
     BitErrors errors;
+    std::unique_ptr<WireObserver> observer;
     bool reads_words = false;
   };
 

@@ -7,6 +7,7 @@
 namespace apevp {
 
 class BitErrors;
+class WireObserver;
 
 /// The steps between a link and its cable. A step's time is the end of its last word.
 enum class WireStep : std::uint8_t {
@@ -39,6 +40,8 @@ struct WireMessage {
   Time lane_skew = 0;
   /// Of the words that come to this end.
   BitErrors* errors = nullptr;
+  /// An end that reads words must show each to this, unless it is null.
+  WireObserver* observer = nullptr;
 
   /// Bits in error, counted from the frame's opening MAGIC.
   std::vector<std::uint32_t> flips;

@@ -35,6 +35,11 @@ void CompletionRing::post(const Completion& completion) {
   write_backlog();
 }
 
+TraceKey CompletionRing::next_key() const {
+  return context_.trace.completion_key(vector_,
+                                       issued_ + static_cast<std::uint32_t>(backlog_.size()));
+}
+
 void CompletionRing::doorbell(std::uint32_t count, bool arm) {
   if (count - taken_ > issued_ - taken_) {
     return owner_.ring_faulted(
@@ -52,12 +57,17 @@ void CompletionRing::write_backlog() {
     const auto entry = std::make_shared<Completion>(backlog_.pop());
     context_.memory.remove(Completion::kBytes);
     entry->set(regs::completion::kPhase, issued_ / place_.entries % 2 == 0);
-    const std::uint64_t slot = issued_++ % place_.entries;
+    const std::uint32_t number = issued_++;
+    const std::uint64_t slot = number % place_.entries;
     ++writes_open_;
     context_.dma.write(place_.address + slot * Completion::kBytes, entry->bytes(),
-                       Completion::kBytes, [this, entry, resets = resets_](bool ok) {
+                       Completion::kBytes,
+                       [this, entry, number, begin = context_.now(), resets = resets_](bool ok) {
                          --writes_open_;
                          if (resets != resets_) return;
+                         if (context_.trace) {
+                           context_.trace.completion_written(vector_, number, *entry, begin, ok);
+                         }
                          if (!ok) return owner_.ring_faulted("DMA to the completion ring failed");
                          ++written_;
                          waiting_since_.push(context_.now());
@@ -80,6 +90,10 @@ void CompletionRing::consider_interrupt() {
 void CompletionRing::interrupt() {
   armed_ = false;
   coalescing_.stop();
+  if (context_.trace) {
+    context_.trace.interrupt(vector_, written_ - static_cast<std::uint32_t>(waiting_since_.size()),
+                             written_);
+  }
   msix_.raise(vector_);
 }
 

@@ -17,6 +17,8 @@ class CompletionRing {
   void reset(RingPlace place);
   void set_coalescing(std::uint32_t count, Time time);
   void post(const regs::Completion& completion);
+  /// Where the trace finds the cause of the next completion that is posted.
+  TraceKey next_key() const;
   /// Software has taken `count` entries so far. With `arm` it wants an interrupt for the next.
   void doorbell(std::uint32_t count, bool arm);
 

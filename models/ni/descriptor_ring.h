@@ -16,12 +16,19 @@ class DescriptorRing {
     Entry entry;
     /// When the last doorbell before its fetch came.
     Time doorbell;
+    /// How many entries came before it.
+    std::uint32_t number;
   };
 
   /// `arrived` runs when `ready` or `expecting` has changed.
-  DescriptorRing(NiContext& context, RingOwner& owner, const char* name, std::uint32_t window,
-                 Callback arrived)
-      : context_(context), owner_(owner), name_(name), window_(window), arrived_(arrived) {}
+  DescriptorRing(NiContext& context, RingOwner& owner, const char* name, std::uint32_t process,
+                 std::uint32_t window, Callback arrived)
+      : context_(context),
+        owner_(owner),
+        name_(name),
+        process_(process),
+        window_(window),
+        arrived_(arrived) {}
 
   /// Forgets every entry, those on their way included.
   void reset(RingPlace place) {
@@ -36,6 +43,7 @@ class DescriptorRing {
           fmt::format("doorbell.{} went from {} to {}, which overruns a ring of {}", name_,
                       announced_, count, place_.entries));
     }
+    if (context_.trace) context_.trace.doorbell(traced(), announced_, count);
     announced_ = count;
     doorbell_time_ = context_.now();
     fetch();
@@ -47,11 +55,13 @@ class DescriptorRing {
   bool busy() const { return reads_open_ != 0; }
   const Entry& front() const { return batches_.front()->entries[batches_.front()->taken]; }
 
+  NiTrace::Ring traced() const { return {name_, process_}; }
+
   /// The entry keeps its place in the window until `release`.
   Fetched take() {
     Batch& batch = *batches_.front();
-    const Fetched fetched{batch.entries[batch.taken++], batch.doorbell};
-    if (batch.taken == batch.entries.size()) batches_.pop();
+    const Fetched fetched{batch.entries[batch.taken], batch.doorbell, batch.first + batch.taken};
+    if (++batch.taken == batch.entries.size()) batches_.pop();
     return fetched;
   }
 
@@ -64,7 +74,9 @@ class DescriptorRing {
   struct Batch {
     std::vector<Entry> entries;
     Time doorbell;
-    std::size_t taken = 0;
+    Time requested;
+    std::uint32_t first;
+    std::uint32_t taken = 0;
     bool arrived = false;
   };
 
@@ -73,7 +85,8 @@ class DescriptorRing {
       const std::uint32_t slot = requested_ % place_.entries;
       const std::uint32_t count =
           std::min({announced_ - requested_, window_ - held_, place_.entries - slot});
-      const auto batch = std::make_shared<Batch>(Batch{std::vector<Entry>(count), doorbell_time_});
+      const auto batch = std::make_shared<Batch>(
+          Batch{std::vector<Entry>(count), doorbell_time_, context_.now(), requested_});
       batches_.push(batch);
       requested_ += count;
       held_ += count;
@@ -87,6 +100,10 @@ class DescriptorRing {
   void finish_read(const std::shared_ptr<Batch>& batch, bool ok) {
     --reads_open_;
     if (std::find(batches_.begin(), batches_.end(), batch) == batches_.end()) return;
+    if (context_.trace) {
+      const auto end = static_cast<std::uint32_t>(batch->first + batch->entries.size());
+      context_.trace.fetched(traced(), batch->first, end, batch->requested, ok);
+    }
     if (!ok) return owner_.ring_faulted(fmt::format("DMA from the ring of {} failed", name_));
     batch->arrived = true;
     arrived_();
@@ -95,6 +112,7 @@ class DescriptorRing {
   NiContext& context_;
   RingOwner& owner_;
   const char* name_;
+  std::uint32_t process_;
   std::uint32_t window_;
   Callback arrived_;
   RingPlace place_;

@@ -29,6 +29,7 @@ class Endpoint {
   /// Call once the simulation has started.
   void open();
   void set_address(std::uint32_t address) { address_ = address; }
+  const std::uint32_t& address() const { return address_; }
   /// Fills in the source and the sequence number.
   void send(std::shared_ptr<PacketBody> body);
   static void free(const Arrival& arrival);

@@ -40,6 +40,7 @@ void MemoryPort::write(const Translation& target, const std::uint8_t* data, DmaD
 }
 
 void MemoryPort::read(BusSegment source, bool peer, std::uint8_t* data, DmaDone done) {
+  if (context_.trace) done = context_.trace.watch_transfer(false, source, std::move(done));
   if (!peer)
     return context_.dma.read(source.bus_address, data, source.length, false, std::move(done));
   waiting_.push({source, data, source.length, std::move(done)});
@@ -47,6 +48,7 @@ void MemoryPort::read(BusSegment source, bool peer, std::uint8_t* data, DmaDone 
 }
 
 void MemoryPort::write(BusSegment target, const std::uint8_t* data, DmaDone done) {
+  if (context_.trace) done = context_.trace.watch_transfer(true, target, std::move(done));
   context_.dma.write(target.bus_address, data, target.length, std::move(done));
 }
 

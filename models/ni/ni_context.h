@@ -7,6 +7,7 @@
 #include "models/base/scheduler.h"
 #include "models/bus/dma.h"
 #include "models/ni/ni_params.h"
+#include "models/ni/ni_trace.h"
 #include "register_map.h"
 
 namespace apevp {
@@ -24,6 +25,7 @@ struct NiContext {
   /// Replies and completions that wait in NIC memory, in bytes.
   Gauge memory{};
   std::array<Time, static_cast<std::size_t>(Stamp::kWritten) + 1> stamp_sums{};
+  NiTrace trace{};
 
   Time now() const { return scheduler.now(); }
   Time edge_after(Time delay) const { return clock.edge(now() + delay); }

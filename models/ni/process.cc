@@ -62,10 +62,11 @@ Process::Process(NiContext& context, const NiEngines& engines, std::uint32_t ind
       engines_(engines),
       index_(index),
       receives_changed_(receives_changed),
-      commands_(context, *this, "commands",
+      commands_(context, *this, "commands", index,
                 context.params.pipelined ? context.params.descriptor_prefetch : 1,
                 Callback::to<&Process::take_commands>(this)),
-      receives_(context, *this, "receives", context.params.descriptor_prefetch, receives_changed),
+      receives_(context, *this, "receives", index, context.params.descriptor_prefetch,
+                receives_changed),
       completions_(context, *this, engines.msix, index,
                    [this](const regs::Completion& entry) { completion_written(entry); }) {}
 
@@ -92,6 +93,10 @@ void Process::close() {
   open_ = false;
   for (; !operations_.empty(); operations_.pop(), ++first_tag_) {
     Operation& operation = operations_.front();
+    if (context_.trace) {
+      context_.trace.command_ended(index_, first_tag_, operation.command, operation.taken,
+                                   Status::kAborted, std::nullopt);
+    }
     cancel(operation, Status::kAborted);
     if (operation.message) operation.message->owner = nullptr;
   }
@@ -140,6 +145,11 @@ void Process::finish(std::uint16_t tag, Status status, bool remote) {
         !done.message->cut_whole) {
       message_cut();
     }
+    if (context_.trace) {
+      context_.trace.command_ended(index_, first_tag_, done.command, done.taken,
+                                   done.completion.get<Status>(completion::kStatus),
+                                   completions_.next_key());
+    }
     completions_.post(done.completion);
   }
   if (operations_.empty()) timeout_.stop();
@@ -169,7 +179,7 @@ void Process::completion_written(const regs::Completion& entry) {
 void Process::take_commands() {
   while (commands_.ready() && operations_.size() < kMostOperations &&
          !completions_.backlog_full()) {
-    const auto [entry, doorbell] = commands_.take();
+    const auto [entry, doorbell, number] = commands_.take();
     if (entry.test(command::kProfile) && entry.get<Opcode>(command::kOpcode) == Opcode::kPut) {
       context_.stamp(Stamp::kDoorbell, doorbell);
       context_.stamp(Stamp::kDescriptor, context_.now());
@@ -177,6 +187,10 @@ void Process::take_commands() {
     if (!timeout_.running()) timeout_.start(context_.now() + context_.params.message_timeout);
     const auto tag = static_cast<std::uint16_t>(first_tag_ + operations_.size());
     operations_.push({entry, completion_of(entry), context_.now()});
+    if (context_.trace) {
+      context_.trace.command_taken(commands_.traced(), number, tag, entry,
+                                   context_.now() + context_.params.command_time);
+    }
     start(operations_.back(), tag);
   }
 }

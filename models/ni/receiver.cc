@@ -159,6 +159,7 @@ void Receiver::translate(Job& job) {
   target.address = message.address + offset;
   target.length = body.length;
   target.span = message.length - offset;
+  if (context_.trace) target.packet = packet_key(body, body.source);
   engines_.translator.translate(target, Callback::to<&Job::translated>(&job));
 }
 
@@ -187,10 +188,15 @@ bool Receiver::may_write(const Job& job) {
 }
 
 void Receiver::write(Job& job) {
-  const BusSegments target = may_write(job) ? job.target.segments : BusSegments{};
+  if (!may_write(job)) job.target.segments.clear();
   job.is_written = !DataPath::carries(job.body());
   if (job.is_written) return;
-  engines_.data_path.place(target, [this, &job](DataPath::Verdict verdict) {
+  job.write_begun = context_.now();
+  engines_.data_path.place(job.target.segments, [this, &job](DataPath::Verdict verdict) {
+    if (context_.trace) {
+      context_.trace.payload_written(job.body(), job.target.segments, job.write_begun,
+                                     verdict == DataPath::Verdict::kOk);
+    }
     if (verdict != DataPath::Verdict::kOk && job.message && job.message->status == Status::kOk) {
       job.message->status = Status::kBusError;
     }
@@ -210,6 +216,9 @@ void Receiver::retire(const Job& job) {
   if (job.dropped) return;
   Process* process = find_process_(body.target_process);
   if (body.type == PacketType::kGet) {
+    if (context_.trace) {
+      context_.trace.received(body, process != nullptr ? Status::kOk : Status::kNoProcess);
+    }
     if (process != nullptr) return engines_.transmitter.answer_get(body);
     return engines_.transmitter.reply(body, Status::kNoProcess);
   }
@@ -217,9 +226,10 @@ void Receiver::retire(const Job& job) {
     return context_.log.warn("a packet of type {} from address {:#x} is dropped",
                              static_cast<unsigned>(body.type), body.source);
   }
+  const auto status = body.extension.get<Status>(extension::kImmediate);
+  if (context_.trace) context_.trace.received(body, status);
   if (process != nullptr && process->match_reply(body) != nullptr) {
-    process->finish(body.extension.get<std::uint16_t>(extension::kTag),
-                    body.extension.get<Status>(extension::kImmediate), true);
+    process->finish(body.extension.get<std::uint16_t>(extension::kTag), status, true);
   }
 }
 
@@ -228,6 +238,7 @@ void Receiver::finish_message(const Job& job) {
   Incoming& message = *job.message;
   const bool lives = message.process_lives();
   if (last.type == PacketType::kGetData) {
+    if (context_.trace) context_.trace.received(last, message.status);
     if (!lives || message.process->match_reply(last) == nullptr) return;
     return message.process->finish(last.extension.get<std::uint16_t>(extension::kTag),
                                    message.status, false);
@@ -244,8 +255,14 @@ void Receiver::finish_message(const Job& job) {
                      last.target_process, describe(message.status));
   }
   // A receive buffer that was taken is always given back.
-  if (lives &&
-      (message.receive_tag || (message.wants_completion && message.status == Status::kOk))) {
+  const bool completes =
+      lives && (message.receive_tag || (message.wants_completion && message.status == Status::kOk));
+  if (context_.trace) {
+    context_.trace.received(
+        last, message.status,
+        completes ? std::optional(message.process->completions().next_key()) : std::nullopt);
+  }
+  if (completes) {
     message.process->completions().post(
         regs::Completion{}
             .set(completion::kKind, event_kind_of(last.type))

@@ -43,6 +43,7 @@ class Receiver {
     Time ready = 0;
     std::shared_ptr<Incoming> message;  // null for a GET or a status
     Translation target;
+    Time write_begun = 0;
     bool dropped = false;
     bool is_translated = false;
     bool is_written = false;

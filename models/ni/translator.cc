@@ -16,7 +16,7 @@ Translator::Translator(NiContext& context, std::unique_ptr<FirmwareCore> core)
 
 void Translator::translate(Translation& translation, Callback done) {
   const Time latency = context_.params.tlb_entries == 0 ? 0 : context_.params.tlb_latency;
-  looking_up_.push({&translation, done});
+  looking_up_.push({&translation, done, context_.now()});
   context_.scheduler.at(context_.edge_after(latency), Phase::kAction,
                         Callback::to<&Translator::finish_lookup>(this));
 }
@@ -71,7 +71,11 @@ void Translator::write(std::uint32_t offset, std::uint32_t value) {
 
 void Translator::finish_lookup() {
   Job job = looking_up_.pop();
-  if (advance_by_tlb(job)) return job.done();
+  const bool hit = advance_by_tlb(job);
+  if (context_.trace) {
+    context_.trace.looked_up(job.translation->packet, job.translation->address, job.begun, hit);
+  }
+  if (hit) return job.done();
   missed_.push(job);
   start_miss();
 }
@@ -115,6 +119,7 @@ void Translator::start_miss() {
     invalidated_during_miss_.clear();
     reset_during_miss_ = false;
     ++misses_;
+    job.begun = context_.now();
     context_.log.trace("TLB miss at {:#x} of process {}", job.next_address(),
                        job.translation->process);
     registers_.set(miss::kAddress, job.next_address());
@@ -126,8 +131,12 @@ void Translator::start_miss() {
 void Translator::answer_miss(Status status) {
   if (!serving_) return context_.log.warn("the firmware wrote miss.answer with no miss waiting");
   serving_ = false;
-  if (status == Status::kOk && answer_is_stale()) return start_miss();
   Job& job = missed_.front();
+  if (context_.trace) {
+    context_.trace.miss_served(job.translation->packet, job.translation->process,
+                               job.next_address(), job.begun, status);
+  }
+  if (status == Status::kOk && answer_is_stale()) return start_miss();
   job.translation->status = status;
   if (status != Status::kOk || load_page(job)) missed_.pop().done();
   start_miss();

@@ -22,6 +22,8 @@ struct Translation {
   std::uint32_t length = 0;
   /// The rest of the message, so that one which overruns is refused before any of it moves.
   std::uint64_t span = 0;
+  /// For the trace. 0 if there is no packet.
+  TraceKey packet = 0;
 
   Status status = Status::kOk;
   Region region;
@@ -56,6 +58,8 @@ class Translator final : private FirmwareBus {
   struct Job {
     Translation* translation;
     Callback done;
+    /// Of the look-up, and then of each miss.
+    Time begun;
     std::uint32_t translated = 0;
 
     std::uint64_t next_address() const { return translation->address + translated; }

@@ -27,7 +27,9 @@ Transmitter::Transmitter(NiContext& context, Translator& translator, DataPath& d
       translator_(translator),
       data_path_(data_path),
       endpoint_(endpoint),
-      streams_(context.params.processes + 1) {}
+      streams_(context.params.processes + 1) {
+  context.trace.set_address(&endpoint.address());
+}
 
 void Transmitter::submit(std::shared_ptr<Message> message) {
   const PacketBody& packet = message->first_packet;
@@ -60,6 +62,7 @@ void Transmitter::send_status(const PacketBody& addressing, Status status) {
   body->type = PacketType::kStatus;
   body->extension.set(extension::kImmediate, status);
   context_.memory.add(kReplyBytes);
+  if (context_.trace) context_.trace.packet_made(*body);
   endpoint_.send(std::move(body));
 }
 
@@ -131,6 +134,7 @@ void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
   if (body.type != PacketType::kGet) {
     body.extension.set(extension::kFirst, slot.first).set(extension::kLast, slot.last);
   }
+  if (context_.trace) slot.source.packet = context_.trace.packet_made(body);
   if (slot.last) {
     stream.pop();
     message.cut_whole = true;
@@ -157,9 +161,14 @@ void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
 void Transmitter::fetch(Slot& slot) {
   stamp(*slot.body, Stamp::kTxTranslated, slot.first);
   if (slot.source.status != Status::kOk) return finish_slot(slot, slot.source.status);
+  slot.fetch_begun = context_.now();
   data_path_.packetize(std::move(slot.body), slot.source.segments, slot.source.by_peer_reads(),
                        [this, &slot](std::shared_ptr<PacketBody> whole, bool ok) {
                          slot.body = std::move(whole);
+                         if (context_.trace) {
+                           context_.trace.payload_read(*slot.body, slot.source.segments,
+                                                       slot.fetch_begun, ok);
+                         }
                          finish_slot(slot, ok ? Status::kOk : Status::kBusError);
                        });
 }
@@ -200,6 +209,7 @@ void Transmitter::abandon(Slot& slot) {
     auto body = std::make_shared<PacketBody>(message.first_packet);
     body->extension.set(extension::kLast, true).set(extension::kAbort, true);
     buffered_bytes_ += buffer_share(0);
+    if (context_.trace) context_.trace.packet_made(*body);
     endpoint_.send(std::move(body));
   }
   if (message.owner != nullptr) message.owner->message_failed(message);

@@ -58,6 +58,7 @@ class Transmitter {
     /// Null while the data path has it.
     std::shared_ptr<PacketBody> body;
     Translation source;
+    Time fetch_begun = 0;
     bool first = false;
     bool last = false;
     bool ready = false;

@@ -1,6 +1,25 @@
 #include "models/router/local_port.h"
 
+#include <fmt/core.h>
+
+#include "models/packet/packet_trace.h"
+
 namespace apevp {
+namespace {
+
+void draw(const Track& track, const char* verb, const Packet& packet, Time begin, Time end) {
+  const PacketBody& body = *packet.body;
+  const std::string name =
+      fmt::format("{} {}{}", verb, name_of(body.type), packet.poisoned ? " (poisoned)" : "");
+  follow_packet(track.slice(name, begin, end,
+                            {{"message", packet_label(body, body.source)},
+                             {"length", body.length},
+                             {"source", TraceArg::Hex{body.source}},
+                             {"destination", TraceArg::Hex{body.destination}}}),
+                packet);
+}
+
+}  // namespace
 
 LocalPort::LocalPort(const char* name, const RouterParams& params, std::uint32_t receive_buffer,
                      Injected injected, Ejected ejected)
@@ -30,6 +49,7 @@ void LocalPort::from_router(PortStep step, const PortMessage& message) {
     if (!buffered_.empty()) offer_front();
     start_injection();
   } else if (step == PortStep::kHead) {
+    eject_begun_ = now;
     eject_end_ = now + message.packet->words() * word_time_;
     eject_room_ -= message.packet->words();
     publish_room();
@@ -44,6 +64,7 @@ void LocalPort::start_injection() {
   if (injecting_ || to_inject_.empty() || to_inject_.front()->words() > inject_room_) return;
   const std::uint32_t words = to_inject_.front()->words();
   injecting_ = true;
+  inject_begun_ = scheduler_.now();
   inject_room_ -= words;
   scheduler_.at(clock_.edge(clock_.edge(scheduler_.now()) + words * word_time_), Phase::kAction,
                 Callback::to<&LocalPort::finish_injection>(this));
@@ -52,6 +73,7 @@ void LocalPort::start_injection() {
 void LocalPort::finish_injection() {
   const std::shared_ptr<const PacketBody> body = to_inject_.pop();
   injecting_ = false;
+  if (injections_) draw(injections_, "inject", Packet{body}, inject_begun_, scheduler_.now());
   buffered_.push({Packet{body}, scheduler_.now()});
   if (buffered_.size() == 1) offer_front();
   start_injection();
@@ -65,6 +87,7 @@ void LocalPort::offer_front() {
 }
 
 void LocalPort::finish_ejection() {
+  if (ejections_) draw(ejections_, "eject", ejecting_, eject_begun_, scheduler_.now());
   PortMessage message;
   socket_.send(PortStep::kDone, message, 0);
   ejected_(std::move(ejecting_));

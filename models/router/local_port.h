@@ -4,6 +4,7 @@
 
 #include "models/base/fifo.h"
 #include "models/base/message_socket.h"
+#include "models/base/trace.h"
 #include "models/packet/port_protocol.h"
 #include "models/router/router_params.h"
 
@@ -45,13 +46,17 @@ class LocalPort {
   Time word_time_;
   Injected injected_;
   Ejected ejected_;
+  Track injections_{"injection"};
+  Track ejections_{"ejection"};
 
   Fifo<std::shared_ptr<const PacketBody>> to_inject_;
   bool injecting_ = false;
+  Time inject_begun_ = 0;
   Fifo<Buffered> buffered_;
   std::uint32_t inject_room_;
 
   Packet ejecting_;
+  Time eject_begun_ = 0;
   Time eject_end_ = 0;
   std::uint32_t eject_room_;
 };

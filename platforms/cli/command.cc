@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/base/log.h"
+#include "platforms/cli/recordings.h"
 #include "platforms/cli/rtl_options.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
@@ -41,6 +42,7 @@ std::vector<Option> simulation_options() {
                    config::one_of({kLevelNames.begin(), kLevelNames.end()}),
                    config::one_of({kComponentNames.begin(), kComponentNames.end()})),
        "warn"}};
+  for (const Option& option : recording_options()) options.push_back(option);
   for (const Option& option : rtl_options()) options.push_back(option);
   return options;
 }
@@ -79,7 +81,8 @@ std::optional<OutputFile> open_output(const Arguments& arguments, const std::str
     throw InputError(fmt::format("--{}: {} is an input of this command", option,
                                  config::printable(arguments.text(option))));
   }
-  for (const std::string other : {"json", "csv", "waves", "vectors", "save-stimulus"}) {
+  for (const std::string other :
+       {"json", "csv", "trace", "pcap", "waves", "vectors", "save-stimulus"}) {
     if (other == option || !arguments.given(other)) continue;
     const std::string name = arguments.text(other);
     if (file.is_standard_output() ? OutputFile(other, name).is_standard_output()

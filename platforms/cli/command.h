@@ -38,6 +38,8 @@ extern const char* const kCompileHelp;
 int export_sources(const std::string& what, const std::vector<std::string>& words);
 extern const char* const kRtlHelp;
 extern const char* const kSwHelp;
+int export_view(const std::vector<std::string>& words);
+extern const char* const kExportHelp;
 
 /// The options of every command that simulates.
 std::vector<Option> simulation_options();

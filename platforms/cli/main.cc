@@ -8,6 +8,7 @@
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/output_file.h"
+#include "platforms/cli/recordings.h"
 #include "platforms/cli/standard_output.h"
 #include "platforms/config/describe.h"
 #include "platforms/config/loader.h"
@@ -54,6 +55,7 @@ std::string general_help() {
          "  cc       Build a C program of your own against libape\n"
          "  rtl      With 'rtl export DIR', copy out the reference RTL\n"
          "  sw       With 'sw export DIR', copy out the driver, libape and the firmware\n"
+         "  export   Write the Wireshark dissector, or the register map as CMSIS-SVD\n"
          "  help     Explain a command, or with 'help keys' the platform keys\n\n" +
          platform_help() +
          "\nExamples:\n"
@@ -105,19 +107,22 @@ int execute(const Command& command, const Words& words) {
   check_operands(command, arguments);
   const std::optional<OutputFile> json = open_output(arguments, "json");
   const std::optional<OutputFile> csv = open_output(arguments, "csv");
-  const bool quiet = (json && json->is_standard_output()) || (csv && csv->is_standard_output());
   const Words& operands = arguments.operands();
   const Platform platform =
       load_platform(command.platform_operand < operands.size() ? operands[command.platform_operand]
                                                                : "apenet-plus",
                     arguments.all("set"));
+  Recordings recordings(arguments);
+  const bool quiet = (json && json->is_standard_output()) || (csv && csv->is_standard_output()) ||
+                     recordings.take_standard_output();
 
-  if (json || csv) outlive_reader();
+  if (json || csv || recordings.any()) outlive_reader();
   const Result result = command.run(platform, arguments, quiet);
   report(command, result, quiet);
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - started;
   if (json) json->write(to_json_text(command.name, platform, result, wall.count()));
   if (csv) csv->write(to_csv_text(result.rows));
+  recordings.finish();
   return exit_status(result.outcome.status);
 }
 
@@ -138,7 +143,7 @@ int dispatch(Words words) {
   if (asks_first && words[0] == "keys") return print(keys_help());
 
   const std::vector<Command> commands = all_commands();
-  Words names{"cc", "rtl", "sw"};
+  Words names{"cc", "export", "rtl", "sw"};
   for (const Command& command : commands) names.push_back(command.name);
   const std::string name = choose(words[0], names);
   const Words rest(words.begin() + 1, words.end());
@@ -148,6 +153,7 @@ int dispatch(Words words) {
   if (name == "cc") return asks ? print(kCompileHelp) : compile(rest);
   if (name == "rtl") return asks ? print(kRtlHelp) : export_sources(name, rest);
   if (name == "sw") return asks ? print(kSwHelp) : export_sources(name, rest);
+  if (name == "export") return asks ? print(kExportHelp) : export_view(rest);
   const Command& command = *std::find_if(commands.begin(), commands.end(),
                                          [&](const Command& each) { return each.name == name; });
   return asks ? print(help_of(command)) : execute(command, words);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,13 +85,59 @@ void OutputFile::write_with(const std::function<void(const fs::path&)>& writer) 
     }
   } catch (const std::runtime_error& error) {
     if (!in_place) unlink(draft.c_str());
-    throw InputError(fmt::format("--{} {}: {}", option_, config::printable(name_), error.what()));
+    fail(error.what());
   }
 }
 
-void OutputFile::fail(int error) const {
-  throw InputError(
-      fmt::format("--{} {}: {}", option_, config::printable(name_), std::strerror(error)));
+void OutputFile::fail(int error) const { fail(std::strerror(error)); }
+
+void OutputFile::fail(const char* cause) const {
+  const std::string option = option_.empty() ? "" : "--" + option_ + ' ';
+  throw InputError(fmt::format("{}{}: {}", option, config::printable(name_), cause));
+}
+
+OutputStream::OutputStream(OutputFile file) : file_(std::move(file)) {
+  if (file_.is_standard_output()) {
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (file_.special_) {
+    descriptor_ = open(file_.path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    std::string spool = (file_.path_.parent_path() / ".apevp-XXXXXX").string();
+    descriptor_ = mkostemp(spool.data(), O_CLOEXEC);
+    if (descriptor_ >= 0) unlink(spool.c_str());
+  }
+  if (descriptor_ < 0) file_.fail(errno);
+}
+
+OutputStream::~OutputStream() { close(descriptor_); }
+
+void OutputStream::append(std::string_view bytes) {
+  constexpr std::size_t kBufferBytes = std::size_t{1} << 18;
+  size_ += bytes.size();
+  buffer_ += bytes;
+  if (buffer_.size() >= kBufferBytes) flush();
+}
+
+void OutputStream::flush() {
+  if (error_ == 0) error_ = write_all(descriptor_, buffer_);
+  buffer_.clear();
+}
+
+void OutputStream::commit() {
+  flush();
+  if (error_ != 0 && error_ != EPIPE) file_.fail(error_);
+  if (in_place()) return;
+  file_.write_with([this](const fs::path& draft) {
+    const int copy = open(draft.c_str(), O_WRONLY | O_CLOEXEC);
+    int error = copy < 0 ? errno : 0;
+    for (off_t done = 0; error == 0 && static_cast<std::uint64_t>(done) < size_;) {
+      const ssize_t sent = sendfile(copy, descriptor_, &done, size_ - done);
+      if (sent == 0) error = EIO;
+      if (sent < 0 && errno != EINTR) error = errno;
+    }
+    close(copy);
+    if (error != 0) throw std::system_error(error, std::generic_category());
+  });
 }
 
 }  // namespace apevp::cli

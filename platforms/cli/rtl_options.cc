@@ -26,15 +26,6 @@ Waves::Format format_of(const fs::path& name) {
       fmt::format("--waves: {} ends in neither .fst nor .vcd", config::quote(name.string())));
 }
 
-std::pair<Time, Time> parse_window(const std::string& text) {
-  const std::size_t dots = text.find("..");
-  if (dots == std::string::npos) throw InputError(config::quote(text) + " is not FROM..TO");
-  const Time from = dots == 0 ? 0 : parse_time(text.substr(0, dots));
-  const Time to = dots + 2 == text.size() ? kNever : parse_time(text.substr(dots + 2));
-  if (to < from) throw InputError(config::quote(text) + " ends before its start");
-  return {from, to};
-}
-
 std::string for_shell(const std::string& word) {
   constexpr const char* kPlain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:";
@@ -43,6 +34,15 @@ std::string for_shell(const std::string& word) {
 }
 
 }  // namespace
+
+std::pair<Time, Time> parse_window(const std::string& text) {
+  const std::size_t dots = text.find("..");
+  if (dots == std::string::npos) throw InputError(config::quote(text) + " is not FROM..TO");
+  const Time from = dots == 0 ? 0 : parse_time(text.substr(0, dots));
+  const Time to = dots + 2 == text.size() ? kNever : parse_time(text.substr(dots + 2));
+  if (to < from) throw InputError(config::quote(text) + " ends before its start");
+  return {from, to};
+}
 
 std::vector<Option> rtl_options() {
   return {{"rtl-dir", "DIR", "Build the RTL in this folder instead of the reference"},

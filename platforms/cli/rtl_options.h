@@ -14,6 +14,9 @@
 
 namespace apevp::cli {
 
+/// FROM..TO, where either time may be left out. Throws InputError.
+std::pair<Time, Time> parse_window(const std::string& text);
+
 /// `--rtl-dir` and those of the waveform.
 std::vector<Option> rtl_options();
 

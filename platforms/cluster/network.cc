@@ -1,6 +1,13 @@
 #include "platforms/cluster/network.h"
 
 namespace apevp {
+namespace {
+
+WireEnd name_of(Torus::End end) {
+  return {fmt::format("node{}", end.node), torus_port_name(end.port)};
+}
+
+}  // namespace
 
 SwitchParams switch_params(const Platform& platform) {
   return {platform.router, platform.link, Torus(platform).cabled_ports()};
@@ -16,6 +23,7 @@ Network::Network(const Platform& platform, std::uint64_t seed, std::vector<Switc
           fmt::format("cable{}{}", node, torus_port_name(port)).c_str(), platform.link, seed);
       switches_[node]->link(port)->wire.bind(cable->end(0));
       switches_[far.node]->link(far.port)->wire.bind(cable->end(1));
+      cable->observe(platform.link, name_of({node, port}), name_of(far));
       cables_[std::size_t{3} * node + port / 2] = std::move(cable);
     }
   }

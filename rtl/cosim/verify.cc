@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "models/base/trace.h"
 #include "rtl/cosim/adapter.h"
 
 namespace apevp::cosim {
@@ -14,6 +15,14 @@ void fill_in_fallbacks(const std::vector<Action>& actions, Step& step) {
     for (const Action::Argument& argument : action.arguments) {
       step.arguments.try_emplace(argument.name, argument.fallback);
     }
+  }
+}
+
+void draw(const char* side, const World& world) {
+  for (const auto& [name, stream] : world.record.streams()) {
+    const Track track(side, name);
+    if (!track) return;
+    for (const Record::Entry& entry : stream.entries) track.instant(entry.what, entry.time);
   }
 }
 
@@ -97,6 +106,8 @@ void Twins::run(bool cycle_exact) {
   }
   Testbed& testbed = rtl_.testbed();
   if (!run_to_rest()) testbed.fail(rtl_, "it is still busy long after the model has finished");
+  draw("rtl", *with_rtl_);
+  draw("model", *with_model_);
   if (testbed.failure()) return;
 
   std::set<std::string> streams;

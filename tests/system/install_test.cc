@@ -32,6 +32,7 @@ class Installed : public Workspace {
     EXPECT_THAT(must({program, "run", "dnp", "./count"}), HasSubstr("[7] 8 nodes"));
     EXPECT_THAT(must({program, "run", "dnp"}), HasSubstr("selftest passed"));
     EXPECT_THAT(must({program, "bench", "dnp", "latency", "--sizes", "32"}), HasSubstr("verified"));
+    EXPECT_THAT(must({program, "export", "dissector", "-"}), HasSubstr("apelink"));
   }
 
   Finished configure_example(const std::string& standard) const {

@@ -27,6 +27,31 @@ TEST_F(RegisterGenerator, ANewRegisterReachesEveryView) {
   EXPECT_THAT(view("register_map.h"), HasSubstr("kFanSpeedStep"));
   EXPECT_THAT(view("ape_pkg.sv"), HasSubstr("CORE_FAN_SPEED = 32'h80"));
   EXPECT_THAT(view("registers.md"), HasSubstr("Of eight."));
+  EXPECT_THAT(view("apenet.svd"), HasSubstr("<name>fan_speed</name>"));
+}
+
+TEST_F(RegisterGenerator, TheSvdPlacesARegisterWhereTheModelHasIt) {
+  ASSERT_EQ(apevp({"export", "svd", "map.svd"}).status, 0);
+  const auto ask = [this](const std::string& path) {
+    const Finished finished = execute({"xmllint", "--xpath", "string(" + path + ")", "map.svd"});
+    EXPECT_EQ(finished.status, 0) << finished;
+    return finished.out.substr(0, finished.out.find('\n'));
+  };
+  const std::string nic = "//peripheral[name='nic']";
+  const std::string link = nic + "/registers/cluster[name='link[%s]']";
+  const std::string status = link + "/register[name='status']";
+  EXPECT_EQ(ask(nic + "/baseAddress"), "0x40000000");
+  EXPECT_EQ(ask(link + "/addressOffset"), "0x2000");
+  EXPECT_EQ(ask(link + "/dim"), "6");
+  EXPECT_EQ(ask(link + "/dimIncrement"), "0x100");
+  EXPECT_EQ(ask(status + "/addressOffset"), "0x14");
+  EXPECT_EQ(ask(status + "/access"), "read-only");
+  EXPECT_EQ(ask(status + "//field[name='peer_status']/bitRange"), "[15:8]");
+  EXPECT_EQ(ask(status + "//enumeratedValue[name='up']/value"), "3");
+  EXPECT_EQ(ask(nic + "//register[name='link_events']/modifiedWriteValues"), "oneToClear");
+  EXPECT_EQ(ask(nic + "//register[name='sum[%s]']/dimIncrement"), "0x8");
+  EXPECT_EQ(ask(nic + "//register[name='coalesce']/resetValue"), "0x1");
+  EXPECT_EQ(ask("//peripheral[name='firmware']/baseAddress"), "0x70000000");
 }
 
 TEST_F(RegisterGenerator, AMistakeIsNamedAndNothingIsWritten) {

@@ -88,6 +88,7 @@ LinkWorld::LinkWorld(const sc_core::sc_module_name& name, Instance* rtl, const L
     auto link = std::make_unique<RtlLink>("near_link", *rtl, params);
     rtl_ = link.get();
     near_ = std::move(link);
+    cable_.observe(params, {"rtl", "near"}, {"partner", "far"});
   } else {
     near_ = BlockFactories::models().link("near_link", params);
   }

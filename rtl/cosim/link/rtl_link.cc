@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "models/link/bit_errors.h"
+#include "models/link/wire_observer.h"
 
 namespace apevp::cosim {
 namespace {
@@ -69,6 +70,7 @@ void RtlLink::from_wire(WireStep step, WireMessage& message) {
   }
   arriving_.clear();
   errors_ = message.errors;
+  observer_ = message.observer;
   far_end_reads_words_ = message.far_end_reads_words;
   levels_.signal = message.signal;
   levels_.skewed = message.lane_skew > max_skew_;
@@ -162,6 +164,9 @@ bool RtlLink::drive_levels() {
 bool RtlLink::drive_wire() {
   std::optional<Word> word = arriving_.take(now());
   if (word) errors_->pass(1, [&](std::uint32_t bit) { word->flip(bit); });
+  if (observer_ != nullptr) {
+    word ? observer_->word(arriving_.as_sent(), *word, now()) : observer_->idle(now());
+  }
   pins_.wire_in_valid.set(word ? 1 : 0);
   pins_.wire_in.put(0, word.value_or(Word{}));
   return word.has_value();

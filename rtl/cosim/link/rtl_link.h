@@ -93,6 +93,7 @@ class RtlLink : public LinkBlock, public Adapter {
   ArrivingWords arriving_;
   DepartingWords departing_{wire};
   BitErrors* errors_ = nullptr;
+  WireObserver* observer_ = nullptr;
   bool far_end_reads_words_ = false;
 
   std::optional<PacketReader> sending_;

@@ -53,6 +53,7 @@ std::optional<Word> ArrivingWords::take(Time now) {
   if (next_time() > now) return std::nullopt;
   Run& run = runs_.front();
   std::optional<Word> word = next_word(run);
+  if (word) as_sent_ = *word;
   for (const std::uint32_t bit : run.flips) {
     if (word && bit / BitErrors::kWordBits == run.taken) word->flip(bit % BitErrors::kWordBits);
   }

@@ -24,6 +24,8 @@ class ArrivingWords {
   Time next_time() const { return runs_.empty() ? kNever : runs_.front().next_time; }
   /// The word that ends now, if the wire is not idle.
   std::optional<Word> take(Time now);
+  /// That word without the flips of its message.
+  const Word& as_sent() const { return as_sent_; }
 
  private:
   /// Words with no idle between them.
@@ -44,6 +46,7 @@ class ArrivingWords {
 
   Time period_;
   Fifo<Run> runs_;
+  Word as_sent_;
 };
 
 /// Sends words to a far end that is a model, as the messages that they make up. The scoreboard has
