@@ -32,6 +32,7 @@ bool DmaEngine::transfer_untimed(bool write, std::uint64_t address, std::uint8_t
 
 void DmaEngine::enqueue(Lane lane, Transfer transfer) {
   sc_assert(transfer.to_issue > 0);
+  transfer.doomed = fails && fails(lane == kWrites, transfer.address, transfer.to_issue);
   lanes_[lane].push(std::make_shared<Transfer>(std::move(transfer)));
   wake();
 }
@@ -68,6 +69,10 @@ void DmaEngine::issue() {
   const Time now = scheduler_.now();
   next_issue_ = now + clock_.period;
   unaccepted_ = &request;
+  if (transfer.doomed) {
+    request.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
+    return responded(request, next_issue_);
+  }
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   const tlm::tlm_sync_enum reply = socket_->nb_transport_fw(request, phase, delay);

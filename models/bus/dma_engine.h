@@ -26,6 +26,8 @@ class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
             DmaDone done) override;
   void write(std::uint64_t address, const std::uint8_t* data, std::uint32_t length,
              DmaDone done) override;
+  /// If set, it is asked about each transfer. One that it picks moves nothing and ends in an error.
+  std::function<bool(bool write, std::uint64_t address, std::uint32_t length)> fails;
   /// By debug transport: no time, no limits.
   bool transfer_untimed(bool write, std::uint64_t address, std::uint8_t* data,
                         std::uint32_t length);
@@ -39,6 +41,7 @@ class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
     std::uint32_t to_finish;
     DmaDone done;
     bool ok = true;
+    bool doomed = false;
   };
   struct Request : tlm::tlm_generic_payload {
     void finish() { engine->finish(*this); }

@@ -60,20 +60,20 @@ void CompletionRing::write_backlog() {
     const std::uint32_t number = issued_++;
     const std::uint64_t slot = number % place_.entries;
     ++writes_open_;
-    context_.dma.write(place_.address + slot * Completion::kBytes, entry->bytes(),
-                       Completion::kBytes,
-                       [this, entry, number, begin = context_.now(), resets = resets_](bool ok) {
-                         --writes_open_;
-                         if (resets != resets_) return;
-                         if (context_.trace) {
-                           context_.trace.completion_written(vector_, number, *entry, begin, ok);
-                         }
-                         if (!ok) return owner_.ring_faulted("DMA to the completion ring failed");
-                         ++written_;
-                         waiting_since_.push(context_.now());
-                         consider_interrupt();
-                         on_written_(*entry);
-                       });
+    owner_.ring_dma().write(
+        place_.address + slot * Completion::kBytes, entry->bytes(), Completion::kBytes,
+        [this, entry, number, begin = context_.now(), resets = resets_](bool ok) {
+          --writes_open_;
+          if (resets != resets_) return;
+          if (context_.trace) {
+            context_.trace.completion_written(vector_, number, *entry, begin, ok);
+          }
+          if (!ok) return owner_.ring_faulted("DMA to the completion ring failed");
+          ++written_;
+          waiting_since_.push(context_.now());
+          consider_interrupt();
+          on_written_(*entry);
+        });
   }
 }
 

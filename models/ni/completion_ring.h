@@ -23,6 +23,7 @@ class CompletionRing {
   void doorbell(std::uint32_t count, bool arm);
 
   bool backlog_full() const { return backlog_.size() >= context_.params.completion_backlog; }
+  bool has_backlog() const { return !backlog_.empty(); }
   bool armed() const { return armed_; }
   bool busy() const { return writes_open_ != 0; }
 

@@ -91,9 +91,9 @@ class DescriptorRing {
       requested_ += count;
       held_ += count;
       ++reads_open_;
-      context_.dma.read(place_.address + std::uint64_t{slot} * Entry::kBytes,
-                        batch->entries.front().bytes(), count * Entry::kBytes, true,
-                        [this, batch](bool ok) { finish_read(batch, ok); });
+      owner_.ring_dma().read(place_.address + std::uint64_t{slot} * Entry::kBytes,
+                             batch->entries.front().bytes(), count * Entry::kBytes, true,
+                             [this, batch](bool ok) { finish_read(batch, ok); });
     }
   }
 

@@ -62,7 +62,9 @@ void Msix::send_if_unmasked(Entry& entry) {
   if (!entry.pending || !enabled_ || all_masked_ || entry.dwords[kControl] != 0) return;
   entry.pending = false;
   ++sent_;
-  context_.log.debug("interrupt on vector {}", &entry - entries_.data());
+  const auto vector = static_cast<std::uint32_t>(&entry - entries_.data());
+  context_.log.debug("interrupt on vector {}", vector);
+  if (loses && loses(vector)) return;
   const auto data = std::make_shared<std::uint32_t>(entry.dwords[kData]);
   context_.dma.write(std::uint64_t{entry.dwords[kAddressHigh]} << 32 | entry.dwords[kAddressLow],
                      reinterpret_cast<const std::uint8_t*>(data.get()), 4, [data](bool) {});

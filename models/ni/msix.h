@@ -21,6 +21,9 @@ class Msix {
 
   std::uint64_t sent() const { return sent_; }
 
+  /// If set, it is asked about each message. One that it picks is counted, and never arrives.
+  std::function<bool(std::uint32_t vector)> loses;
+
  private:
   enum Dword : std::uint8_t { kAddressLow, kAddressHigh, kData, kControl, kDwords };
   struct Entry {

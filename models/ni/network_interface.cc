@@ -68,7 +68,12 @@ void NetworkInterface::count(Counters& counters) const {
 void NetworkInterface::attach_core() {
   registers_.set(core::kMaxPayload, context_.params.max_payload);
   registers_.on_write(core::kReset, [this](std::uint32_t, std::uint64_t value) {
-    if (core::kResetGo.get(value) != 0) reset();
+    if (core::kResetGo.get(value) == 0) return;
+    reset();
+    events_.clear_errors();
+  });
+  registers_.on_write(core::kControl, [this](std::uint32_t, std::uint64_t) {
+    if (events_.reset_unseen()) disable();
   });
   registers_.on_write(core::kIdentity, [this](std::uint32_t, std::uint64_t value) {
     endpoint_.set_address(core::kIdentityAddress.get(value));
@@ -88,6 +93,7 @@ void NetworkInterface::attach_translation() {
   registers_.set(reg::kPageSlots, context_.params.pages);
   registers_.set(reg::kTlbEntries, context_.params.tlb_entries);
   registers_.on_write(reg::kRegionsUsed, [this](std::uint32_t, std::uint64_t count) {
+    if (events_.reset_unseen()) return registers_.set(reg::kRegionsUsed, 0);
     translator_.set_regions_used(static_cast<std::uint32_t>(count));
   });
   registers_.on_write(reg::kInvalidate, [this](std::uint32_t, std::uint64_t index) {
@@ -119,20 +125,32 @@ void NetworkInterface::attach_queues() {
   });
   registers_.on_write(queue::kCoalesce,
                       [this](std::uint32_t index, std::uint64_t) { apply_coalescing(index); });
+  registers_.on_write(queue::kRetry, [this](std::uint32_t index, std::uint64_t) {
+    if (processes_[index]) processes_[index]->retry();
+  });
   registers_.on_read(queue::kStatus, [this](std::uint32_t index) -> std::uint64_t {
     Process* process = processes_[index].get();
     if (process == nullptr) return 0;
     return queue::kStatusBusy.with(process->busy()) |
            queue::kStatusArmed.with(process->completions().armed()) |
-           queue::kStatusFaulted.with(process->faulted());
+           queue::kStatusFaulted.with(process->faulted()) |
+           queue::kStatusStalled.with(process->stalled()) |
+           queue::kStatusLost.with(process->lost_completions());
   });
 }
 
 void NetworkInterface::attach_doorbells() {
   const auto attach = [this](RegisterId doorbell, void (*ring)(Process&, std::uint32_t)) {
-    registers_.on_write(doorbell, [this, ring](std::uint32_t index, std::uint64_t count) {
-      if (Process* process = rung_process(index)) ring(*process, static_cast<std::uint32_t>(count));
-    });
+    const bool adds_work = doorbell.index == regs::doorbell::kCommands.index ||
+                           doorbell.index == regs::doorbell::kReceives.index;
+    registers_.on_write(doorbell,
+                        [this, ring, adds_work](std::uint32_t index, std::uint64_t count) {
+                          if (adds_work && on_doorbell) on_doorbell(index);
+                          if (events_.reset_unseen())
+                            return;  // software cannot know yet, so it is no mistake
+                          if (Process* process = rung_process(index))
+                            ring(*process, static_cast<std::uint32_t>(count));
+                        });
   };
   attach(regs::doorbell::kCommands,
          [](Process& process, std::uint32_t count) { process.commands().doorbell(count); });
@@ -146,8 +164,17 @@ void NetworkInterface::attach_doorbells() {
   });
 }
 
+void NetworkInterface::reset_unasked() {
+  reset();
+  events_.was_reset();
+}
+
+void NetworkInterface::disable() {
+  registers_.set(core::kControl, registers_.get(core::kControl) & ~core::kControlEnable.with(1));
+}
+
 void NetworkInterface::reset() {
-  registers_.set(core::kControl, 0);
+  disable();
   registers_.set(regs::translation::kRegionsUsed, 0);
   for (std::uint32_t index = 0; index < processes_.size(); ++index) {
     registers_.set(queue::kControl, 0, index);
@@ -171,7 +198,8 @@ void NetworkInterface::control_queue(std::uint32_t index, bool enable) {
   };
   process->open({place(queue::kCommandRing, queue::kSizesCommands),
                  place(queue::kReceiveRing, queue::kSizesReceives),
-                 place(queue::kCompletionRing, queue::kSizesCompletions)});
+                 place(queue::kCompletionRing, queue::kSizesCompletions)},
+                queue::kControlStallOnError.get(registers_.get(queue::kControl, index)) != 0);
   apply_coalescing(index);
 }
 

@@ -18,9 +18,15 @@ class NetworkInterface {
     data_path_->start();
   }
   Msix& msix() { return msix_; }
+  EventReport& events() { return events_; }
+  /// What `core.reset` does, but behind the driver's back: it is told by an interrupt.
+  void reset_unasked();
   /// Serves an access to the windows of the BAR. Empty if the offset is in none of them.
   std::optional<bool> access_window(std::uint64_t offset, const BusAccess& access);
   void count(Counters& counters) const;
+
+  /// If set, it runs for each write to a `commands` or `receives` doorbell.
+  std::function<void(std::uint32_t process)> on_doorbell;
 
  private:
   void attach_core();
@@ -29,6 +35,7 @@ class NetworkInterface {
   void attach_queues();
   void attach_doorbells();
   void reset();
+  void disable();
   void control_queue(std::uint32_t index, bool enable);
   void apply_coalescing(std::uint32_t index);
   Process* open_process(std::uint32_t index) const;
@@ -43,8 +50,9 @@ class NetworkInterface {
   MemoryPort memory_{context_};
   std::unique_ptr<DataPath> data_path_;
   Msix msix_{context_, context_.params.processes + 1};
+  EventReport events_{context_, registers_, msix_};
   Transmitter transmitter_{context_, translator_, *data_path_, endpoint_};
-  NiEngines engines_{translator_, memory_, *data_path_, transmitter_, msix_};
+  NiEngines engines_{translator_, memory_, *data_path_, transmitter_, msix_, events_};
   Receiver receiver_;
   /// Made when first enabled.
   std::vector<std::unique_ptr<Process>> processes_;

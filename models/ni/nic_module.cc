@@ -108,11 +108,7 @@ void NicModule::attach_links() {
 
   for (std::uint32_t port = 0; port < fabric_.link_ports(); ++port) {
     if (fabric_.link(port) == nullptr) continue;
-    fabric_.link(port)->on_change = [this, port] {
-      const RegisterId events = regs::core::kLinkEvents;
-      register_file_.set(events, register_file_.get(events) | 1U << port);
-      interface_.msix().raise(link_vector_);
-    };
+    fabric_.link(port)->on_change = [this, port] { interface_.events().link_changed(port); };
   }
 }
 

@@ -25,6 +25,8 @@ class NicModule : public sc_core::sc_module {
             const DataPathFactory& make_data_path = make_data_path_model);
 
   BusInitiatorSocket& dma() { return dma_.socket(); }
+  DmaEngine& dma_engine() { return dma_; }
+  NetworkInterface& interface() { return interface_; }
   Switch& fabric() { return fabric_; }
   /// For observers. The second is null on a bus without configuration space.
   const RegisterFile& register_file() const { return register_file_; }

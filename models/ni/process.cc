@@ -70,13 +70,15 @@ Process::Process(NiContext& context, const NiEngines& engines, std::uint32_t ind
       completions_(context, *this, engines.msix, index,
                    [this](const regs::Completion& entry) { completion_written(entry); }) {}
 
-void Process::open(const Rings& rings) {
+void Process::open(const Rings& rings, bool stall_on_error) {
   for (const RingPlace& ring : {rings.commands, rings.receives, rings.completions}) {
     if (ring.entries <= kMostOperations) continue;
     return ring_faulted(fmt::format("queue.sizes asks for a ring of {} entries, but the most is {}",
                                     ring.entries, kMostOperations));
   }
   reset(rings);
+  ring_dma_.open(stall_on_error);
+  lost_backlog_ = false;
   open_ = true;
 }
 
@@ -89,7 +91,9 @@ void Process::reset(const Rings& rings) {
 }
 
 void Process::close() {
+  lost_backlog_ = lost_backlog_ || completions_.has_backlog();
   reset({});
+  ring_dma_.close();
   open_ = false;
   for (; !operations_.empty(); operations_.pop(), ++first_tag_) {
     Operation& operation = operations_.front();
@@ -108,6 +112,12 @@ void Process::ring_faulted(const std::string& cause) {
   context_.log.warn("process {} has faulted: {}", index_, cause);
   close();
   faulted_ = true;
+  engines_.events.queue_failed();
+}
+
+void Process::ring_stalled() {
+  context_.log.warn("process {} has stalled: DMA to a ring failed", index_);
+  engines_.events.queue_failed();
 }
 
 const regs::Command* Process::match_reply(const PacketBody& reply) {

@@ -3,6 +3,8 @@
 #include "models/ni/bus_tester.h"
 #include "models/ni/completion_ring.h"
 #include "models/ni/descriptor_ring.h"
+#include "models/ni/event_report.h"
+#include "models/ni/ring_dma.h"
 #include "models/ni/transmitter.h"
 
 namespace apevp {
@@ -14,6 +16,7 @@ struct NiEngines {
   DataPath& data_path;
   Transmitter& transmitter;
   Msix& msix;
+  EventReport& events;
 };
 
 /// The NIC's side of one process: its three rings, and its commands from fetch to completion.
@@ -28,11 +31,14 @@ class Process final : private RingOwner, private Transmitter::Owner {
           Callback receives_changed);
 
   /// Faults instead if a ring is too large.
-  void open(const Rings& rings);
+  void open(const Rings& rings, bool stall_on_error);
   /// Drops everything that is under way.
   void close();
   bool is_open() const { return open_; }
   bool faulted() const { return faulted_; }
+  bool stalled() const { return ring_dma_.stalled(); }
+  void retry() { ring_dma_.retry(); }
+  bool lost_completions() const { return lost_backlog_ || ring_dma_.lost_write(); }
   bool busy() const { return commands_.busy() || receives_.busy() || completions_.busy(); }
   /// Changes at each open and close.
   std::uint32_t epoch() const { return epoch_; }
@@ -56,6 +62,8 @@ class Process final : private RingOwner, private Transmitter::Owner {
   };
 
   void ring_faulted(const std::string& cause) override;
+  Dma& ring_dma() override { return ring_dma_; }
+  void ring_stalled();
   void message_cut() override;
   void packet_sent() override { progress_ = context_.now(); }
   void message_failed(const Transmitter::Message& message) override;
@@ -73,11 +81,13 @@ class Process final : private RingOwner, private Transmitter::Owner {
   NiEngines engines_;
   std::uint32_t index_;
   Callback receives_changed_;
+  RingDma ring_dma_{context_.dma, Callback::to<&Process::ring_stalled>(this)};
   DescriptorRing<regs::Command> commands_;
   DescriptorRing<regs::Receive> receives_;
   CompletionRing completions_;
   bool open_ = false;
   bool faulted_ = false;
+  bool lost_backlog_ = false;
   std::uint32_t epoch_ = 0;
 
   Fifo<Operation> operations_;

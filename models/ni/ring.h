@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "models/bus/dma.h"
+
 namespace apevp {
 
 /// Where a ring lies in host memory.
@@ -15,6 +17,7 @@ struct RingPlace {
 class RingOwner {
  public:
   virtual void ring_faulted(const std::string& cause) = 0;
+  virtual Dma& ring_dma() = 0;
 
  protected:
   ~RingOwner() = default;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platforms/cluster/curfew.h"
+#include "platforms/cluster/faults.h"
 #include "platforms/cluster/network.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
@@ -18,7 +19,14 @@ struct Cluster {
   std::optional<Curfew> curfew;
   std::optional<Network> network;
   std::optional<MisuseLog> misuses;
+  std::optional<Faults> faults;
 };
+
+Faults::Nodes nodes_of(const std::vector<std::unique_ptr<Board>>& boards) {
+  const auto has_ended = [](const auto& board) { return board->host().has_ended(); };
+  return {[&boards](std::uint32_t node) -> NicModule& { return boards[node]->nic(); },
+          [&boards, has_ended] { return std::all_of(boards.begin(), boards.end(), has_ended); }};
+}
 
 bool has_failed(const HostReport& host) { return host.exit_code.value_or(0) != 0; }
 
@@ -121,6 +129,7 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
   }
   const Network& network = cluster.network.emplace(platform, options.seed, std::move(switches));
   check_misuse(cluster, options);
+  const Faults& faults = cluster.faults.emplace(platform.faults, network, nodes_of(cluster.boards));
 
   if (platform.host.cpu != HostCpu::kNative ||
       platform.firmware.kind != FirmwareChoice::Kind::kNative) {
@@ -142,6 +151,7 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
     board->count(run.outcome.counters);
   }
   network.count(run.outcome.counters);
+  faults.conclude(run.outcome.counters);
   judge(run, stop, options.time_limit, network);
   judge_misuse(cluster, options.misuse, stop, run.outcome);
   judge_rtl(*options.rtl, run.outcome);

@@ -27,11 +27,6 @@ Network::Network(const Platform& platform, std::uint64_t seed, std::vector<Switc
       cables_[std::size_t{3} * node + port / 2] = std::move(cable);
     }
   }
-  for (const Fault& fault : platform.faults) {
-    Scheduler::instance().at(fault.at, [this, fault] {
-      cable_at({fault.node, fault.port}).set_plugged(fault.kind == FaultKind::kLinkUp);
-    });
-  }
 }
 
 Cable& Network::cable_at(Torus::End end) const {

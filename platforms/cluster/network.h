@@ -7,7 +7,7 @@
 
 namespace apevp {
 
-/// The cables between the nodes' switches, and the faults that befall them.
+/// The cables between the nodes' switches.
 class Network {
  public:
   /// `switches` has one per node, and they must outlive the network.
@@ -16,10 +16,9 @@ class Network {
   void count(Counters& counters) const;
   /// Adds the links that are down and the packets that are stuck.
   void diagnose(Findings& findings) const;
-
- private:
   Cable& cable_at(Torus::End end) const;
 
+ private:
   Torus torus_;
   std::vector<Switch*> switches_;
   /// By the node at the plus end, and dimension.

@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "platforms/cluster/blocks.h"
+#include "platforms/cluster/faults.h"
 #include "platforms/cluster/network.h"
 #include "platforms/cluster/traffic_node.h"
+#include "platforms/config/fault_type.h"
 #include "platforms/config/units.h"
 
 namespace apevp {
@@ -50,6 +52,7 @@ class Experiment final : private TrafficNode::Observer {
   Time training_allowance_;
   std::vector<std::unique_ptr<TrafficNode>> nodes_;
   std::optional<Network> network_;
+  std::optional<Faults> faults_;
 
   TrafficNode::Load load_;
   TrafficPoint point_;
@@ -87,6 +90,7 @@ Experiment::Experiment(const Platform& platform, const RunOptions& options,
     switches.push_back(&nodes_.back()->fabric());
   }
   network_.emplace(platform, options.seed, std::move(switches));
+  faults_.emplace(platform.faults, *network_);
 }
 
 void Experiment::delivered(Time birth, std::uint32_t hops) {
@@ -162,6 +166,7 @@ Outcome Experiment::judge(Stop stop) const {
   outcome.simulated = stop == Stop::kTimeLimit ? options_.time_limit : Scheduler::kernel_time();
   for (const auto& node : nodes_) node->count(outcome.counters);
   network_->count(outcome.counters);
+  faults_->conclude(outcome.counters);
   if (stop == Stop::kPaused) return outcome;
   Findings findings;
   network_->diagnose(findings);
@@ -189,6 +194,11 @@ TrafficRun Experiment::run() {
 
 TrafficRun run_traffic(const Platform& platform, const RunOptions& options,
                        const TrafficParams& params) {
+  for (const Fault& fault : platform.faults) {
+    if (fault.is_of_link()) continue;
+    throw InputError(fmt::format("faults: traffic runs the network alone, so it has no NIC for {}",
+                                 config::text_of(fault)));
+  }
   check_fits_machine(Torus(platform).nodes(), kBytesPerNode);
   static auto& experiment = *new Experiment(platform, options, params);
   return experiment.run();

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,13 +54,19 @@ struct RoutePolicy {
   bool deadlock_avoidance = true;
 };
 
-enum class FaultKind : std::uint8_t { kLinkDown, kLinkUp };
+enum class FaultKind : std::uint8_t { kLinkDown, kLinkUp, kDmaError, kLostInterrupt, kNicReset };
+enum class FaultEvent : std::uint8_t { kDma, kDmaRead, kDmaWrite, kInterrupt, kDoorbell };
 
 struct Fault {
+  bool is_of_link() const { return kind == FaultKind::kLinkDown || kind == FaultKind::kLinkUp; }
+
   Time at = 0;
   std::uint32_t node = 0;
   std::uint32_t port = 0;
   FaultKind kind = FaultKind::kLinkDown;
+  /// If empty, it strikes at its time. Otherwise it waits for the `count`th such event from then.
+  std::optional<FaultEvent> on;
+  std::uint64_t count = 1;
 };
 
 struct NodeSet {

@@ -5,6 +5,7 @@
 
 #include "models/bus/address_map.h"
 #include "models/packet/packet.h"
+#include "platforms/config/fault_type.h"
 #include "platforms/config/firmware_type.h"
 #include "platforms/config/torus_types.h"
 
@@ -222,7 +223,7 @@ std::vector<Key> rtl_keys(RtlParams& rtl, const TopologyParams& topology) {
 
 std::vector<Key> fault_keys(Platform& platform) {
   return {{"faults", fault_list(platform.faults, platform.topology),
-           "Cables to unplug or plug back in, each named by one of its ends."}};
+           "Cables to unplug or plug back in, and errors of a NIC, aimed by time or by count."}};
 }
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "platforms/config/nearest.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 
@@ -96,65 +95,6 @@ std::uint32_t read_node(const Node& node, const Triple& dims) {
   return static_cast<std::uint32_t>(id);
 }
 
-// Not a `choice`, which would take the minus sign for a hyphen and ignore it.
-Binding port(std::uint32_t& field, const Triple& dims) {
-  static const std::vector<std::string> kNames{"x+", "x-", "y+", "y-", "z+", "z-"};
-  return {one_of(kNames),
-          [&field, &dims](const Node& node) {
-            const auto name =
-                std::find(kNames.begin(), kNames.end(), lowercase(trim(node.scalar())));
-            if (name == kNames.end()) {
-              throw InputError(fmt::format("{} is not {}", quote(node.text), one_of(kNames)));
-            }
-            field = static_cast<std::uint32_t>(name - kNames.begin());
-            if (dims[field / 2] > 1) return;
-            throw PartError(
-                fmt::format("port {} has no cable: {} is {}", *name, kDimsKey, shape_of(dims)),
-                node.line, kDimsKey);
-          },
-          [&field] { return Json(kNames.at(field)); }};
-}
-
-using Parts = std::vector<std::pair<std::string, Binding>>;
-
-Parts parts_of(Fault& fault, const Triple& dims) {
-  return {{"at", duration(fault.at, {0, kEndOfTime})},
-          {"node",
-           {"an id or coordinates",
-            [&fault, &dims](const Node& node) { fault.node = read_node(node, dims); },
-            [&fault] { return Json(fault.node); }}},
-          {"port", port(fault.port, dims)},
-          {"kind", choice(fault.kind, {"link-down", "link-up"})}};
-}
-
-void read_fault(const Node& entry, const Parts& parts) {
-  if (entry.kind != Node::Kind::kMap) {
-    throw PartError("a fault looks like {at: 200 us, node: 0, port: x+, kind: link-down}",
-                    entry.line);
-  }
-  std::vector<std::string> names;
-  for (const auto& part : parts) names.push_back(part.first);
-  for (const Node& given : entry.children) {
-    if (std::find(names.begin(), names.end(), given.key) != names.end()) continue;
-    throw PartError(fmt::format("unknown key {}; did you mean {}?", quote(given.key),
-                                nearest_name(given.key, names)),
-                    given.line);
-  }
-  for (const auto& [name, binding] : parts) {
-    const Node* given = entry.find(name);
-    if (given == nullptr) {
-      throw PartError(fmt::format("this fault lacks '{}' ({})", name, binding.accepts), entry.line);
-    }
-    try {
-      binding.read(*given);
-    } catch (const PartError&) {
-      throw;
-    } catch (const InputError& error) {
-      throw PartError(fmt::format("{}: {}", name, error.what()), given->line);
-    }
-  }
-}
-
 }  // namespace
 
 std::uint32_t parse_node(const std::string& text, const Triple& dims) {
@@ -200,35 +140,29 @@ Binding node_set(NodeSet& set, const TopologyParams& topology) {
   return {"none, all, or a list of nodes", read, write, true};
 }
 
-Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology) {
-  const auto read = [&faults, &topology](const Node& node) {
-    if (node.kind != Node::Kind::kList)
-      throw InputError("expected a list of faults, or [] for none");
-    Fault fault;
-    const Parts parts = parts_of(fault, topology.dims);
-    faults.clear();
-    for (const Node& entry : node.children) {
-      read_fault(entry, parts);
-      faults.push_back(fault);
-    }
-  };
-  const auto write = [&faults, &topology] {
-    Json list = Json::array();
-    for (Fault& fault : faults) {
-      Json& entry = list.emplace_back();
-      for (const auto& [name, binding] : parts_of(fault, topology.dims)) {
-        entry[name] = binding.write();
-      }
-    }
-    return list;
-  };
-  Fault sample;
-  std::string accepts;
-  for (const auto& [name, binding] : parts_of(sample, topology.dims)) {
-    accepts += fmt::format("{} {} ({})", accepts.empty() ? "a list, each with" : ",", name,
-                           binding.accepts);
-  }
-  return {accepts, read, write, true};
+Binding one_node(std::uint32_t& id, const TopologyParams& topology) {
+  return {"an id or coordinates",
+          [&id, &topology](const Node& node) { id = read_node(node, topology.dims); },
+          [&id] { return Json(id); }};
+}
+
+// Not a `choice`, which would take the minus sign for a hyphen and ignore it.
+Binding cabled_port(std::uint32_t& field, const TopologyParams& topology) {
+  static const std::vector<std::string> kNames{"x+", "x-", "y+", "y-", "z+", "z-"};
+  return {one_of(kNames),
+          [&field, &dims = topology.dims](const Node& node) {
+            const auto name =
+                std::find(kNames.begin(), kNames.end(), lowercase(trim(node.scalar())));
+            if (name == kNames.end()) {
+              throw InputError(fmt::format("{} is not {}", quote(node.text), one_of(kNames)));
+            }
+            field = static_cast<std::uint32_t>(name - kNames.begin());
+            if (dims[field / 2] > 1) return;
+            throw PartError(
+                fmt::format("port {} has no cable: {} is {}", *name, kDimsKey, shape_of(dims)),
+                node.line, kDimsKey);
+          },
+          [&field] { return Json(kNames.at(field)); }};
 }
 
 }  // namespace apevp::config

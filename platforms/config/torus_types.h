@@ -12,6 +12,7 @@ std::uint32_t parse_node(const std::string& text, const std::array<std::uint32_t
 Binding radices(std::array<std::uint32_t, 3>& dims);
 Binding dimension_order(std::array<std::uint32_t, 3>& order);
 Binding node_set(NodeSet& set, const TopologyParams& topology);
-Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology);
+Binding one_node(std::uint32_t& id, const TopologyParams& topology);
+Binding cabled_port(std::uint32_t& field, const TopologyParams& topology);
 
 }  // namespace apevp::config

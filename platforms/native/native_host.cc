@@ -269,12 +269,16 @@ void NativeHost::await_write(const volatile void* memory, std::size_t size, std:
   await(deadline, what);
 }
 
-void NativeHost::await_interrupt(std::uint32_t vector, std::uint64_t deadline, const char* what) {
-  if (take_interrupt(vector)) return;
+bool NativeHost::await_interrupt_patiently(std::uint32_t vector, std::uint64_t deadline,
+                                           std::uint64_t patience, const char* what) {
+  if (take_interrupt(vector)) return true;
   awaited_vector_ = vector;
+  patience_ = patience;
   await(deadline, what);
   awaited_vector_ = kVectors;
-  take_interrupt(vector);
+  patience_ = kNever;
+  patience_over_.stop();
+  return take_interrupt(vector);
 }
 
 void NativeHost::metric(const char* name, double value) {
@@ -352,6 +356,9 @@ bool NativeHost::copy_for_dma(const BusAccess& access, std::uint64_t address, vo
 
 void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {
   spin_.reset();
+  if (patience_ < kEndOfTime) {
+    patience_over_.start(scheduler_.now() + std::exchange(patience_, kNever));
+  }
   const auto start = reinterpret_cast<std::uintptr_t>(bytes);
   if (awaited_memory_.holds(start) || Window{start, length}.holds(awaited_memory_.offset)) {
     wake_by(scheduler_.now() + params_.poll_time);
@@ -364,6 +371,8 @@ bool NativeHost::interrupt_written(const BusAccess& access) {
   pending_vectors_.set(vector);
   spin_.reset();
   if (awaited_ != nullptr && (vector == awaited_vector_ || vector == watched_vector_)) {
+    patience_ = kNever;
+    patience_over_.stop();
     wake_by(scheduler_.now() + params_.interrupt_time);
   }
   return true;

@@ -58,7 +58,11 @@ class NativeHost final : public Host, private guard::Suspect {
   void poll_missed(const char* what);
   void await_write(const volatile void* memory, std::size_t size, std::uint64_t deadline,
                    const char* what);
-  void await_interrupt(std::uint32_t vector, std::uint64_t deadline, const char* what);
+  void await_interrupt(std::uint32_t vector, std::uint64_t deadline, const char* what) {
+    await_interrupt_patiently(vector, deadline, kNever, what);
+  }
+  bool await_interrupt_patiently(std::uint32_t vector, std::uint64_t deadline,
+                                 std::uint64_t patience, const char* what);
   void watch_vector(std::uint32_t vector) { watched_vector_ = vector; }
   bool take_watched() { return take_interrupt(watched_vector_); }
 
@@ -129,6 +133,9 @@ class NativeHost final : public Host, private guard::Suspect {
   const char* awaited_ = nullptr;
   Window awaited_memory_{0, 0};
   std::uint32_t awaited_vector_ = kVectors;
+  /// A time-out can find nothing unless memory has changed, so only a write starts it.
+  Time patience_ = kNever;
+  Timer patience_over_{Callback::to<&NativeHost::wake>(this)};
   std::uint32_t watched_vector_ = kVectors;
   std::bitset<kVectors> pending_vectors_;
   unsigned clock_reads_ = 0;

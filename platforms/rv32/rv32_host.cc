@@ -8,7 +8,6 @@
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 #include "platforms/rv32/boot_record.h"
-#include "ports/rv32/board.h"
 
 namespace apevp::rv32 {
 namespace {
@@ -60,7 +59,8 @@ Rv32Host::Rv32Host(const sc_core::sc_module_name& name, const Platform& platform
   core_.socket.bind(from_core_);
   ram_.admit = [this](const BusAccess& access) { return admit(access); };
   clint_.may_expire = [this] {
-    given_up_ = waits_in_vain();
+    const bool needless = boot().timer_is_precaution != 0 && looks_since_news_ != 0;
+    given_up_ = needless || waits_in_vain();
     if (!given_up_) news_.notify();
     return !given_up_;
   };
@@ -187,6 +187,12 @@ bool Rv32Host::take_message(const BusAccess& access) {
   return true;
 }
 
+ape_boot Rv32Host::boot() const {
+  ape_boot boot;
+  std::memcpy(&boot, ram_.at(boot_address_), sizeof boot);
+  return boot;
+}
+
 bool Rv32Host::waits_in_vain() {
   return ++looks_since_news_ > kMostLooks && scheduler_.now() - last_news_ > patience_;
 }
@@ -247,9 +253,7 @@ HostReport Rv32Host::report() const {
   HostReport report = report_;
   report.console = console_.text();
   if (!report.state.empty()) return report;
-  ape_boot boot;
-  std::memcpy(&boot, ram_.at(boot_address_), sizeof boot);
-  const std::string awaited = config::printable(services_.string_at(boot.waiting_for));
+  const std::string awaited = config::printable(services_.string_at(boot().waiting_for));
   report.state = awaited.empty() ? activity() : "waiting for " + awaited;
   if (boot.awaited_vector != 0) report.awaited_interrupts = {boot.awaited_vector - 1};
   report.spinning = awaited.empty() && core_.state() == Core::State::kSpinning;

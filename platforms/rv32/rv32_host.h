@@ -9,6 +9,7 @@
 #include "platforms/config/platform.h"
 #include "platforms/rv32/image.h"
 #include "platforms/rv32/services.h"
+#include "ports/rv32/board.h"
 
 namespace apevp::rv32 {
 
@@ -42,6 +43,7 @@ class Rv32Host final : public Host {
 
   bool admit(const BusAccess& access);
   bool take_message(const BusAccess& access);
+  ape_boot boot() const;
   /// Counts a timer interrupt or a look at a device. True if only news can end this.
   bool waits_in_vain();
   /// Something has reached the node, or left it.

@@ -79,19 +79,22 @@ static int find_blocks(struct ape_device* device) {
   return APE_OK;
 }
 
-static void program_node(struct ape_device* device) {
+void ape_interface_enable(struct ape_device* device) {
   const struct ape_board* board = &device->board;
   const uint64_t core = device->core.address;
-  const uint64_t router = device->router.address;
-  struct ape_routes routes;
-
   ape_write(device, core + APE_CORE_IDENTITY, ape_torus_address(&board->torus, board->node));
   if (device->gpu.peer_reads) {
     ape_port_write64(device->port, core + APE_CORE_PEER_MAILBOX, board->gpu + APE_GPU_MAILBOX);
     ape_port_write64(device->port, core + APE_CORE_PEER_REPLY, device->bar + APE_NIC_PEER_REPLY);
   }
-  ape_write(device, core + APE_CORE_CONTROL, APE_PUT(APE_CORE_CONTROL_ENABLE, 1));
+  ape_write(device, core + APE_CORE_CONTROL,
+            APE_PUT(APE_CORE_CONTROL_ENABLE, 1) | APE_PUT(APE_CORE_CONTROL_REMIND, 1));
+}
 
+static void program_routes(struct ape_device* device) {
+  const struct ape_board* board = &device->board;
+  const uint64_t router = device->router.address;
+  struct ape_routes routes;
   ape_torus_routes(&board->torus, board->node, &routes);
   for (uint64_t dimension = 0; dimension < 3; ++dimension) {
     ape_write(device, router + APE_ROUTER_RING + 4 * dimension, routes.ring[dimension]);
@@ -120,10 +123,13 @@ int ape_device_boot(struct ape_device* device, struct ape_port* port,
   if (!device->region_slot_taken) return APE_ERR_NO_MEMORY;
   ape_gpu_probe(device);
 
+  ape_interface_enable(device);
   /* Routes come before links, so a neighbour whose link is up can send at once. */
-  program_node(device);
+  program_routes(device);
   ape_port_log(port, APE_LOG_INFO, "NIC at %#llx: %u processes, %u buffers, packets of %u bytes",
                (unsigned long long)device->bar, (unsigned)device->queue.instances,
                (unsigned)device->region_slots, (unsigned)device->max_payload);
-  return ape_links_train(device);
+  status = ape_links_train(device);
+  if (status == APE_OK) ape_events_attach(device);
+  return status;
 }

@@ -34,8 +34,9 @@ struct ape_device {
   uint64_t bar;
   struct ape_block core, router, link, translation, counters, profile, processor, queue, doorbell;
   uint32_t max_payload;
-  uint32_t links_up; /* a bit per port */
-  uint64_t open_queues;
+  uint32_t links_up;    /* a bit per port */
+  uint64_t open_queues; /* a bit per process; one that would not stop keeps its bit */
+  struct ape_queue* queues[APE_MAX_PROCESSES];
 
   uint32_t region_slots;
   uint32_t page_slots;
@@ -61,9 +62,18 @@ struct ape_queue {
   uint32_t process; /* also its interrupt vector */
   uint64_t doorbell;
   struct ape_dma commands, receives, completions;
+
+  /* Not APE_OK once the interrupt handler has stopped the queue: the status for what was open. The
+   * NIC then touches neither its rings nor its buffers, and its doorbells must not be rung. */
+  int stopped;
+  bool lost_completions;
+  /* Of failed DMA to its rings. The caller zeroes it when it takes a completion. */
+  uint32_t retries;
 };
 
 int ape_queue_open(struct ape_device* device, struct ape_queue* queue);
+/* Starts a stopped queue again, with empty rings. */
+void ape_queue_restart(struct ape_device* device, struct ape_queue* queue);
 void ape_queue_close(struct ape_device* device, struct ape_queue* queue);
 
 /* A registered buffer. The caller fills in the first part, and zeroes the rest. */
@@ -81,6 +91,7 @@ struct ape_region {
   struct ape_dma shadow;
 
   struct ape_region* next;
+  bool withdrawn;
   uint32_t slot, first_page, page_count;
   uint64_t* pages;
 };

@@ -23,8 +23,23 @@ int ape_await_clear(struct ape_device* device, uint64_t address, uint32_t bits);
 int ape_pci_attach(struct ape_device* device);
 void ape_msix_route(struct ape_device* device, uint32_t vector, bool unmasked);
 int ape_firmware_load(struct ape_device* device);
+/* Programs all of the network interface that is neither a queue nor a buffer. */
+void ape_interface_enable(struct ape_device* device);
 int ape_links_train(struct ape_device* device);
+void ape_links_changed(struct ape_device* device, uint32_t ports);
+/* Installs the interrupt handler. Its caller does not hold the lock. */
+void ape_events_attach(struct ape_device* device);
 
+static inline uint64_t ape_queue_block(const struct ape_device* device,
+                                       const struct ape_queue* queue) {
+  return device->queue.address + (uint64_t)queue->process * APE_QUEUE_BLOCK_STRIDE;
+}
+void ape_queue_stop(struct ape_device* device, struct ape_queue* queue, int status);
+
+/* Waits for the DMA that is under way to a process's buffers. */
+int ape_regions_drain(struct ape_device* device, uint32_t process);
+/* Fills the tables that a reset has emptied. */
+void ape_regions_restore(struct ape_device* device);
 int ape_regions_revoke(struct ape_device* device, uint64_t gpu_address, uint64_t length);
 
 void ape_gpu_probe(struct ape_device* device);

@@ -30,13 +30,9 @@ static bool is_cabled(const struct ape_device* device, unsigned port) {
   return device->board.torus.dims[port / 2] > 1;
 }
 
-static void serve_link_events(void* argument) {
-  struct ape_device* device = argument;
-  ape_port_lock(device->port);
-  const uint32_t events = ape_read(device, device->core.address + APE_CORE_LINK_EVENTS);
-  ape_write(device, device->core.address + APE_CORE_LINK_EVENTS, events);
+void ape_links_changed(struct ape_device* device, uint32_t ports) {
   for (unsigned port = 0; port < APE_LINK_PORTS; ++port) {
-    if (!(events >> port & 1)) continue;
+    if (!(ports >> port & 1)) continue;
     const uint32_t state = read_state(device, port);
     if (state == APE_LINK_STATE_UP) {
       ape_port_log(device->port, APE_LOG_INFO, "link %s is up", port_names[port]);
@@ -45,7 +41,6 @@ static void serve_link_events(void* argument) {
                    describe_state(state));
     }
   }
-  ape_port_unlock(device->port);
 }
 
 static int await_link(struct ape_device* device, unsigned port, struct ape_backoff* backoff) {
@@ -74,11 +69,5 @@ int ape_links_train(struct ape_device* device) {
     const int status = is_cabled(device, port) ? await_link(device, port, &backoff) : APE_OK;
     if (status != APE_OK) return status;
   }
-
-  const uint32_t vector = device->queue.instances;
-  ape_port_on_interrupt(device->port, vector, serve_link_events, device);
-  ape_msix_route(device, vector, true);
-  /* Training has left events. Serving them now keeps that work out of the first transfer. */
-  serve_link_events(device);
   return APE_OK;
 }

@@ -1,9 +1,7 @@
-/* Opening and closing a process's rings. The library fills and drains them by itself. */
-#include "driver/internal.h"
+/* Opening, stopping and closing a process's rings. The library fills and drains them by itself. */
+#include <string.h>
 
-static uint64_t queue_block(const struct ape_device* device, const struct ape_queue* queue) {
-  return device->queue.address + (uint64_t)queue->process * APE_QUEUE_BLOCK_STRIDE;
-}
+#include "driver/internal.h"
 
 static void free_rings(struct ape_device* device, struct ape_queue* queue) {
   ape_port_dma_free(device->port, &queue->commands);
@@ -20,7 +18,7 @@ static bool allocate_rings(struct ape_device* device, struct ape_queue* queue) {
 }
 
 static void enable(struct ape_device* device, const struct ape_queue* queue) {
-  const uint64_t block = queue_block(device, queue);
+  const uint64_t block = ape_queue_block(device, queue);
   ape_write(device, block + APE_QUEUE_SIZES,
             APE_PUT(APE_QUEUE_SIZES_COMMANDS, queue->commands_log2) |
                 APE_PUT(APE_QUEUE_SIZES_RECEIVES, queue->receives_log2) |
@@ -32,7 +30,8 @@ static void enable(struct ape_device* device, const struct ape_queue* queue) {
   ape_port_write64(device->port, block + APE_QUEUE_RECEIVE_RING, queue->receives.address);
   ape_port_write64(device->port, block + APE_QUEUE_COMPLETION_RING, queue->completions.address);
   ape_msix_route(device, queue->process, true);
-  ape_write(device, block + APE_QUEUE_CONTROL, APE_PUT(APE_QUEUE_CONTROL_ENABLE, 1));
+  ape_write(device, block + APE_QUEUE_CONTROL,
+            APE_PUT(APE_QUEUE_CONTROL_ENABLE, 1) | APE_PUT(APE_QUEUE_CONTROL_STALL_ON_ERROR, 1));
 }
 
 static int open_locked(struct ape_device* device, struct ape_queue* queue) {
@@ -44,7 +43,10 @@ static int open_locked(struct ape_device* device, struct ape_queue* queue) {
     return APE_ERR_NO_MEMORY;
   }
   device->open_queues |= (uint64_t)1 << process;
+  device->queues[process] = queue;
   queue->process = process;
+  queue->stopped = APE_OK;
+  queue->retries = 0;
   queue->doorbell = device->doorbell.address + (uint64_t)process * APE_DOORBELL_BLOCK_STRIDE;
   enable(device, queue);
   return APE_OK;
@@ -63,18 +65,48 @@ int ape_queue_open(struct ape_device* device, struct ape_queue* queue) {
   return status;
 }
 
-void ape_queue_close(struct ape_device* device, struct ape_queue* queue) {
-  const uint64_t block = queue_block(device, queue);
-  ape_port_lock(device->port);
+static int await_idle(struct ape_device* device, const struct ape_queue* queue) {
+  return ape_await_clear(device, ape_queue_block(device, queue) + APE_QUEUE_STATUS,
+                         APE_PUT(APE_QUEUE_STATUS_BUSY, 1));
+}
+
+static void warn_of_stuck(struct ape_device* device, const struct ape_queue* queue) {
+  ape_port_log(device->port, APE_LOG_WARN, "process %u does not stop", (unsigned)queue->process);
+}
+
+void ape_queue_stop(struct ape_device* device, struct ape_queue* queue, int status) {
+  const uint64_t block = ape_queue_block(device, queue);
+  if (queue->stopped != APE_OK) return;
   ape_write(device, block + APE_QUEUE_CONTROL, 0);
+  if (await_idle(device, queue) != APE_OK || ape_regions_drain(device, queue->process) != APE_OK) {
+    warn_of_stuck(device, queue);
+    status = APE_ERR_DEVICE_STUCK;
+  }
+  queue->lost_completions =
+      APE_GET(ape_read(device, block + APE_QUEUE_STATUS), APE_QUEUE_STATUS_LOST);
+  queue->stopped = status;
+}
+
+void ape_queue_restart(struct ape_device* device, struct ape_queue* queue) {
+  ape_port_lock(device->port);
+  memset(queue->completions.memory, 0, queue->completions.size);
+  queue->stopped = APE_OK;
+  queue->retries = 0;
+  enable(device, queue);
+  ape_port_unlock(device->port);
+}
+
+void ape_queue_close(struct ape_device* device, struct ape_queue* queue) {
+  ape_port_lock(device->port);
+  device->queues[queue->process] = NULL;
+  ape_write(device, ape_queue_block(device, queue) + APE_QUEUE_CONTROL, 0);
   ape_msix_route(device, queue->process, false);
   /* Rings that the NIC may still write are leaked, never reused. */
-  if (ape_await_clear(device, block + APE_QUEUE_STATUS, APE_PUT(APE_QUEUE_STATUS_BUSY, 1)) ==
-      APE_OK) {
+  if (await_idle(device, queue) == APE_OK) {
     free_rings(device, queue);
     device->open_queues &= ~((uint64_t)1 << queue->process);
   } else {
-    ape_port_log(device->port, APE_LOG_WARN, "process %u does not stop", (unsigned)queue->process);
+    warn_of_stuck(device, queue);
   }
   ape_port_unlock(device->port);
 }

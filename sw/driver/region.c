@@ -66,11 +66,11 @@ static void name_region(struct ape_device* device, struct ape_region* region, ui
   region->key = (++device->last_key + (device->board.node << 10)) * 0x9E3779B1U;
 }
 
-static void write_entry(struct ape_device* device, const struct ape_region* region, bool valid) {
+static void write_entry(struct ape_device* device, const struct ape_region* region) {
   uint32_t entry[APE_WORDS(APE_REGION)] = {0};
   APE_RECORD_SET(entry, APE_REGION_BASE, region->address);
   APE_RECORD_SET(entry, APE_REGION_PROCESS, region->process);
-  APE_RECORD_SET(entry, APE_REGION_VALID, valid);
+  APE_RECORD_SET(entry, APE_REGION_VALID, !region->withdrawn);
   APE_RECORD_SET(entry, APE_REGION_REVOKED, region->revoked);
   APE_RECORD_SET(entry, APE_REGION_LOCAL_WRITE, region->local_write);
   APE_RECORD_SET(entry, APE_REGION_REMOTE_READ, region->remote_read);
@@ -88,6 +88,15 @@ static void write_entry(struct ape_device* device, const struct ape_region* regi
     if (word != COMMIT_WORD) ape_write(device, place + 4 * word, entry[word]);
   }
   ape_write(device, place + (uint64_t)4 * COMMIT_WORD, entry[COMMIT_WORD]);
+}
+
+static void write_tables(struct ape_device* device, const struct ape_region* region) {
+  for (uint64_t page = 0; page < region->page_count; ++page) {
+    ape_port_write64(device->port,
+                     device->bar + APE_NIC_PAGE_TABLE + 8 * (region->first_page + page),
+                     region->pages[page]);
+  }
+  write_entry(device, region);
 }
 
 static void take_slot(struct ape_device* device, uint32_t slot, bool taken) {
@@ -139,12 +148,7 @@ static int add_locked(struct ape_device* device, struct ape_region* region) {
   region->next = *link;
   *link = region;
   name_region(device, region, offset);
-  for (uint64_t page = 0; page < region->page_count; ++page) {
-    ape_port_write64(device->port,
-                     device->bar + APE_NIC_PAGE_TABLE + 8 * (region->first_page + page),
-                     region->pages[page]);
-  }
-  write_entry(device, region, true);
+  write_tables(device, region);
   take_slot(device, region->slot, true);
   return APE_OK;
 }
@@ -156,13 +160,34 @@ int ape_region_add(struct ape_device* device, struct ape_region* region) {
   return status;
 }
 
-/* Changes the entry, and waits for the DMA that began under the old one. */
-static int withdraw(struct ape_device* device, struct ape_region* region, bool valid) {
+void ape_regions_restore(struct ape_device* device) {
+  for (const struct ape_region* region = device->regions; region; region = region->next) {
+    write_tables(device, region);
+  }
+  ape_write(device, device->translation.address + APE_TRANSLATION_REGIONS_USED,
+            device->regions_used);
+}
+
+static int drain(struct ape_device* device, const struct ape_region* region) {
   const uint64_t block = device->translation.address;
-  write_entry(device, region, valid);
   ape_write(device, block + APE_TRANSLATION_INVALIDATE, region->slot);
   return ape_await_clear(device, block + APE_TRANSLATION_STATUS,
                          APE_PUT(APE_TRANSLATION_STATUS_DRAINING, 1));
+}
+
+int ape_regions_drain(struct ape_device* device, uint32_t process) {
+  int status = APE_OK;
+  for (const struct ape_region* it = device->regions; it && status == APE_OK; it = it->next) {
+    if (it->process == process) status = drain(device, it);
+  }
+  return status;
+}
+
+/* Changes the entry, and waits for the DMA that began under the old one. */
+static int withdraw(struct ape_device* device, struct ape_region* region, bool valid) {
+  region->withdrawn = !valid;
+  write_entry(device, region);
+  return drain(device, region);
 }
 
 int ape_region_withdraw(struct ape_device* device, struct ape_region* region) {

@@ -5,6 +5,9 @@
 #include "lib/internal.h"
 
 #define PHASE_WORD (APE_COMPLETION_PHASE_LSB / 32)
+/* How long a sleeper waits before it suspects that its interrupt is lost. */
+#define PATIENCE_PS 1000000000U
+#define MOST_DOUBLINGS 20
 
 static uint32_t kind_of(const struct ape_pending* pending) {
   return APE_RECORD_GET32(pending->completion, APE_COMPLETION_KIND);
@@ -19,28 +22,64 @@ static const volatile uint32_t* next_entry(const struct process* ape) {
   return (const uint32_t*)ape->queue.completions.memory + index * APE_WORDS(APE_COMPLETION);
 }
 
-static bool entry_has_come(const struct process* ape, uint32_t phase_word) {
+static uint32_t read_phase_word(const struct process* ape) {
+  /* At a fence, a simulated core that has run ahead sees all DMA up to its own time. */
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+  return next_entry(ape)[PHASE_WORD];
+}
+
+static bool is_fresh(const struct process* ape, uint32_t phase_word) {
   const uint32_t pass = ape->completions_taken >> ape->queue.completions_log2;
   return (phase_word >> APE_COMPLETION_PHASE_LSB % 32) != pass % 2;
 }
 
-static void ring(struct process* ape, uint32_t doorbell) {
-  ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ape->completions_taken);
+static bool entry_has_come(const struct process* ape) {
+  return is_fresh(ape, read_phase_word(ape));
 }
 
-static bool await_entry(struct process* ape, uint64_t deadline_ps, const char* what) {
-  for (;;) {
+/* The entry is there, so its interrupt is on its way or lost. */
+static void await_late_interrupt(struct process* ape, uint64_t deadline_ps, const char* what) {
+  const uint64_t due_ps =
+      ape_system_time_ps() + (uint64_t)ape->queue.coalesce_ns * 1000 + PATIENCE_PS;
+  const uint64_t end_ps = due_ps < deadline_ps ? due_ps : deadline_ps;
+  do {
+    if (ape->queue.stopped != APE_OK ||
+        ape_system_await_interrupt(ape->queue.process, end_ps, APE_FOREVER, what)) {
+      return;
+    }
+  } while (ape_system_time_ps() < end_ps);
+  if (end_ps != due_ps) return;
+  ape_port_log(ape->device->port, APE_LOG_WARN,
+               "an interrupt of process %u was lost; its completion was found after a time-out",
+               (unsigned)ape->queue.process);
+}
+
+/* Like the sleeps under it, it may return early. `naps` counts those since the interrupt was armed,
+ * and it gives the new count. Each may last twice as long as the last, so a long wait is cheap. */
+static uint32_t sleep_on_interrupt(struct process* ape, uint32_t naps, uint64_t deadline_ps,
+                                   const char* what) {
+  /* Arming names the entries taken, so one that came meanwhile still interrupts. */
+  if (naps == 0) ape_ring_doorbell(ape, APE_DOORBELL_ARM, ape->completions_taken);
+  if (!entry_has_come(ape) && ape_system_await_interrupt(ape->queue.process, deadline_ps,
+                                                         (uint64_t)PATIENCE_PS << naps, what)) {
+    return 0;
+  }
+  if (entry_has_come(ape)) await_late_interrupt(ape, deadline_ps, what);
+  return naps < MOST_DOUBLINGS ? naps + 1 : naps;
+}
+
+/* Returns once an entry has come, the time is up, or the queue has been restarted or cannot be. */
+static void await_entry(struct process* ape, uint64_t deadline_ps, const char* what) {
+  const uint32_t restarts = ape->restarts;
+  for (uint32_t naps = 0;;) {
+    ape_restart_stopped();
+    if (ape->restarts != restarts || ape->queue.stopped != APE_OK) return;
     /* Reading the clock can take time, so it must not come between the look and the sleep. */
     const bool expired = deadline_ps == 0 || ape_system_time_ps() >= deadline_ps;
-    /* At a fence, a simulated core that has run ahead sees all DMA up to its own time. */
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    const uint32_t phase_word = next_entry(ape)[PHASE_WORD];
-    if (entry_has_come(ape, phase_word)) return true;
-    if (expired) return false;
+    const uint32_t phase_word = read_phase_word(ape);
+    if (is_fresh(ape, phase_word) || expired) return;
     if (ape->interrupts) {
-      /* Arming names the entries taken, so one that came meanwhile still interrupts. */
-      ring(ape, APE_DOORBELL_ARM);
-      ape_system_await_interrupt(ape->queue.process, deadline_ps, what);
+      naps = sleep_on_interrupt(ape, naps, deadline_ps, what);
     } else {
       ape_system_await_change(next_entry(ape) + PHASE_WORD, phase_word, deadline_ps, what);
     }
@@ -54,7 +93,10 @@ static void take_entry(struct process* ape, uint32_t* completion) {
   ape_system_charge_completion();
   /* Telling the NIC of every quarter of the ring keeps it supplied, at few writes. */
   const uint32_t batch = ((1U << ape->queue.completions_log2) + 3) / 4;
-  if (++ape->completions_taken % batch == 0) ring(ape, APE_DOORBELL_COMPLETIONS);
+  if (++ape->completions_taken % batch == 0) {
+    ape_ring_doorbell(ape, APE_DOORBELL_COMPLETIONS, ape->completions_taken);
+  }
+  ape->queue.retries = 0;
 }
 
 /* Without GPUDirect RDMA, data for a GPU buffer has only got as far as its shadow. */
@@ -74,7 +116,7 @@ static struct ape_pending_list* serve(struct process* ape, struct ape_pending* p
   struct ape_slot* slot = NULL;
   switch (kind_of(pending)) {
     case APE_EVENT_KIND_NOTIFIED:
-      return &ape->notices;
+      return ape_notice_repeats(ape, completion) ? NULL : &ape->notices;
     case APE_EVENT_KIND_PUT_ARRIVED:
       finish_landing(ape, completion);
       return APE_RECORD_GET(completion, APE_COMPLETION_NOTIFY) ? &ape->events : NULL;
@@ -97,18 +139,37 @@ static struct ape_pending_list* serve(struct process* ape, struct ape_pending* p
   return &ape->events;
 }
 
-int ape_progress(struct process* ape, uint64_t deadline_ps, const char* what) {
-  if (!await_entry(ape, deadline_ps, what)) return APE_ERR_NO_EVENT;
-  struct ape_pending* pending = calloc(1, sizeof *pending);
-  if (!pending) return APE_ERR_NO_MEMORY;
-  take_entry(ape, pending->completion);
+static void file(struct process* ape, struct ape_pending* pending) {
   struct ape_pending_list* list = serve(ape, pending);
   if (list) {
     TAILQ_INSERT_TAIL(list, pending, link);
   } else {
     free(pending);
   }
+}
+
+int ape_take_completion(struct process* ape) {
+  if (!entry_has_come(ape)) return APE_ERR_NO_EVENT;
+  struct ape_pending* pending = calloc(1, sizeof *pending);
+  if (!pending) return APE_ERR_NO_MEMORY;
+  take_entry(ape, pending->completion);
+  file(ape, pending);
   return APE_OK;
+}
+
+int ape_complete(struct process* ape, const uint32_t* completion) {
+  struct ape_pending* pending = calloc(1, sizeof *pending);
+  if (!pending) return APE_ERR_NO_MEMORY;
+  memcpy(pending->completion, completion, APE_COMPLETION_BYTES);
+  file(ape, pending);
+  return APE_OK;
+}
+
+int ape_progress(struct process* ape, uint64_t deadline_ps, const char* what) {
+  const uint32_t restarts = ape->restarts;
+  await_entry(ape, deadline_ps, what);
+  if (ape->queue.stopped != APE_OK) return ape_restart(ape);
+  return ape->restarts != restarts ? APE_OK : ape_take_completion(ape);
 }
 
 static int await_commands(struct process* ape, uint32_t most_open, const char* what) {
@@ -161,6 +222,10 @@ static int next_event(ape_t* handle, struct ape_event* event, uint64_t deadline_
   if (!ape || !event) return APE_ERR_INVALID;
   *event = (struct ape_event){.status = APE_ERR_NO_EVENT};
   while (TAILQ_EMPTY(&ape->events)) {
+    if (ape->events_lost) {
+      ape->events_lost = false;
+      return event->status = APE_ERR_EVENTS_LOST;
+    }
     const int status = ape_progress(
         ape, deadline_ps,
         ape->receives.owed ? "a SEND into a posted buffer, or another event, in ape_wait"

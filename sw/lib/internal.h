@@ -19,6 +19,8 @@ struct ape_slot {
   void* context;
   /* 0 for a free slot, and for a command of the library's own. */
   uint32_t opcode;
+  /* Of a posted receive, in case it must be posted again. */
+  uint32_t receive[APE_WORDS(APE_RECEIVE)];
 };
 
 struct ape_ring {
@@ -26,6 +28,8 @@ struct ape_ring {
   uint32_t size;
   uint32_t written;
   uint32_t completed;
+  /* The NIC counts entries from here: it starts again at 0 when its queue does. */
+  uint32_t first;
   /* Entries whose events the program has yet to take. */
   uint32_t owed;
   /* An entry has been refused since the program last took an event. */
@@ -40,6 +44,12 @@ struct ape_pending {
 };
 TAILQ_HEAD(ape_pending_list, ape_pending);
 
+/* The serial number of the last notice from a node. */
+struct ape_last_notice {
+  uint32_t peer, serial;
+  SLIST_ENTRY(ape_last_notice) link;
+};
+
 struct process {
   ape_t* handle;
   struct ape_device* device;
@@ -47,7 +57,11 @@ struct process {
   bool interrupts;
   struct ape_ring commands, receives;
   uint32_t completions_taken;
+  uint32_t restarts;
   struct ape_pending_list events, notices;
+  /* Completions have been lost, and no wait for an event, or for a notice, has said so yet. */
+  bool events_lost, notices_lost;
+  SLIST_HEAD(, ape_last_notice) last_notices;
   /* The completion of the last command that the library issued for itself. */
   uint32_t own_completion[APE_WORDS(APE_COMPLETION)];
   LIST_HEAD(, buffer) buffers;
@@ -58,16 +72,31 @@ struct process {
 struct process* ape_process_of(const ape_t* handle);
 struct buffer* ape_buffer_of(const ape_buffer_t* handle);
 
+static inline void ape_ring_doorbell(struct process* ape, uint32_t doorbell, uint32_t count) {
+  if (ape->queue.stopped != APE_OK) return;
+  ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, count);
+}
+
 /* Writes a command and rings the doorbell. The ring must have room. */
 void ape_submit(struct process* ape, const uint32_t* command, struct ape_slot slot);
 /* Issues a command that raises no event, and waits until `own_completion` has its outcome. */
 int ape_run_command(struct process* ape, const uint32_t* command, const char* what);
 
-/* Takes one completion from the ring, waiting for it until the deadline. */
+/* Takes one completion from the ring, or gives APE_ERR_NO_EVENT. */
+int ape_take_completion(struct process* ape);
+/* Serves a completion that the NIC will never write. */
+int ape_complete(struct process* ape, const uint32_t* completion);
+/* Takes one completion, waiting for it until the deadline, or all that a restart gives. */
 int ape_progress(struct process* ape, uint64_t deadline_ps, const char* what);
 /* Waits until the NIC has completed every command. */
 int ape_drain(struct process* ape, const char* what);
 struct buffer* ape_find_buffer(struct process* ape, uint32_t key);
+/* Whether a notice is a second copy of the one before it from its node. */
+bool ape_notice_repeats(struct process* ape, const uint32_t* completion);
+
+/* Gives an outcome to all that a stopped queue had open, and starts it again. The interrupt handler
+ * cannot do this, since it may run while a completion is half served. A failure can be retried. */
+int ape_restart(struct process* ape);
 
 static inline uint32_t ape_address_of(const struct process* ape, unsigned node) {
   return ape_torus_address(&ape->device->board.torus, node);

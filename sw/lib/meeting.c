@@ -6,6 +6,8 @@
 
 #define FIRST_OWN_TAG 0x80000000U
 #define PATIENCE_NS 1000000000U
+/* A notice that a reset at either end may have swallowed is sent this often at most. */
+#define MOST_COPIES 3
 
 /* What a NOTIFY carries besides its tag. */
 struct notice {
@@ -13,7 +15,25 @@ struct notice {
   uint32_t key;
 };
 
+/* A process sends one notice at a time, so its copies arrive with nothing between them. */
+bool ape_notice_repeats(struct process* ape, const uint32_t* completion) {
+  const uint32_t peer = APE_RECORD_GET32(completion, APE_COMPLETION_PEER);
+  const uint32_t serial = APE_RECORD_GET32(completion, APE_COMPLETION_LENGTH);
+  struct ape_last_notice* last = SLIST_FIRST(&ape->last_notices);
+  while (last && last->peer != peer) last = SLIST_NEXT(last, link);
+  if (last && last->serial == serial) return true;
+  if (!last) {
+    last = malloc(sizeof *last);
+    if (!last) return false;
+    SLIST_INSERT_HEAD(&ape->last_notices, last, link);
+  }
+  last->peer = peer;
+  last->serial = serial;
+  return false;
+}
+
 static int notify(struct process* ape, unsigned node, uint32_t tag, struct notice notice) {
+  static uint32_t serial;
   uint32_t command[APE_WORDS(APE_COMMAND)] = {0};
   APE_RECORD_SET(command, APE_COMMAND_OPCODE, APE_OPCODE_NOTIFY);
   APE_RECORD_SET(command, APE_COMMAND_DESTINATION, ape_address_of(ape, node));
@@ -21,8 +41,10 @@ static int notify(struct process* ape, unsigned node, uint32_t tag, struct notic
   APE_RECORD_SET(command, APE_COMMAND_REMOTE_ADDRESS, notice.address);
   APE_RECORD_SET(command, APE_COMMAND_REMOTE_KEY, notice.key);
   APE_RECORD_SET(command, APE_COMMAND_IMMEDIATE, tag);
-  for (uint32_t waited_ns = 0;;) {
+  APE_RECORD_SET(command, APE_COMMAND_LENGTH, ++serial);
+  for (uint32_t waited_ns = 0, copies = 1;;) {
     const int status = ape_run_command(ape, command, "a peer to take a notice");
+    if ((status == APE_ERR_RESET || status == APE_ERR_TIMEOUT) && copies++ < MOST_COPIES) continue;
     const bool not_ready = status == APE_ERR_NO_PROCESS || status == APE_ERR_TARGET_BUSY;
     if (!not_ready || waited_ns > PATIENCE_NS) return status;
     const uint32_t pause_ns = 1000 + waited_ns / 4;
@@ -37,6 +59,12 @@ static bool matches(const struct process* ape, const uint32_t* completion, unsig
          ape_peer_of(ape, completion) == node;
 }
 
+static int await_more(struct process* ape, const char* what) {
+  if (!ape->notices_lost) return ape_progress(ape, APE_FOREVER, what);
+  ape->notices_lost = false;
+  return APE_ERR_EVENTS_LOST;
+}
+
 static int await_notice(struct process* ape, unsigned node, uint32_t tag, struct notice* notice) {
   char what[64];
   if (tag < FIRST_OWN_TAG) {
@@ -44,12 +72,12 @@ static int await_notice(struct process* ape, unsigned node, uint32_t tag, struct
   } else {
     snprintf(what, sizeof what, "node %u, in ape_barrier", node);
   }
-  struct ape_pending* found = TAILQ_FIRST(&ape->notices);
-  while (found && !matches(ape, found->completion, node, tag)) found = TAILQ_NEXT(found, link);
+  struct ape_pending* found = NULL;
   while (!found || !matches(ape, found->completion, node, tag)) {
-    const int status = ape_progress(ape, APE_FOREVER, what);
+    struct ape_pending* next = found ? TAILQ_NEXT(found, link) : TAILQ_FIRST(&ape->notices);
+    const int status = next ? APE_OK : await_more(ape, what);
     if (status != APE_OK) return status;
-    found = TAILQ_LAST(&ape->notices, ape_pending_list);
+    if (next) found = next;
   }
   notice->address = APE_RECORD_GET(found->completion, APE_COMPLETION_ADDRESS);
   notice->key = APE_RECORD_GET32(found->completion, APE_COMPLETION_KEY);

@@ -31,13 +31,15 @@ unsigned ape_links_up(void) { return ape_system_device()->links_up; }
 uint64_t ape_time_ps(void) { return ape_system_time_ps(); }
 
 void ape_compute_ns(uint64_t nanoseconds) {
+  ape_restart_stopped();
   ape_system_compute_ps(nanoseconds < APE_FOREVER / 1000 ? nanoseconds * 1000 : APE_FOREVER);
+  ape_restart_stopped();
 }
 
 void ape_metric(const char* name, double value) { ape_system_metric(name, value); }
 
 void ape_wait_memory(const volatile uint32_t* word, uint32_t value) {
-  while (*word == value) {
+  for (ape_restart_stopped(); *word == value; ape_restart_stopped()) {
     ape_system_await_change(word, value, APE_FOREVER, "a PUT to a word, in ape_wait_memory");
   }
 }

@@ -95,6 +95,10 @@ void ape_close(ape_t* handle) {
   ape_queue_close(ape->device, &ape->queue);
   free_pending(&ape->events);
   free_pending(&ape->notices);
+  for (struct ape_last_notice *next, *it = SLIST_FIRST(&ape->last_notices); it; it = next) {
+    next = SLIST_NEXT(it, link);
+    free(it);
+  }
   free(ape->commands.slots);
   free(ape->receives.slots);
   LIST_REMOVE(ape, link);
@@ -105,6 +109,14 @@ void ape_close_all(void) {
   for (struct process *next, *it = LIST_FIRST(&open_processes); it; it = next) {
     next = LIST_NEXT(it, link);
     ape_close(it->handle);
+  }
+}
+
+void ape_restart_stopped(void) {
+  /* A restart lets the interrupt handler run, which may stop any of them again. */
+  for (struct process* ape = LIST_FIRST(&open_processes); ape;) {
+    const bool restarted = ape->queue.stopped != APE_OK && ape_restart(ape) == APE_OK;
+    ape = restarted ? LIST_FIRST(&open_processes) : LIST_NEXT(ape, link);
   }
 }
 

@@ -20,8 +20,15 @@ void ape_system_poll_missed(const char* what);
 /* Both may return early. `what` completes "waits for ..." in a report of a deadlock. */
 void ape_system_await_change(const volatile uint32_t* word, uint32_t value, uint64_t deadline_ps,
                              const char* what);
-void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what);
+/* Returns whether the interrupt has come. As it may be lost, the sleep also ends after
+ * `patience_ps`, or at the latest that long after the next DMA write. That is no deadline of the
+ * program's: one that only ever runs out of patience is deadlocked. */
+bool ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, uint64_t patience_ps,
+                                const char* what);
 
+/* The library's part of recovery, for the end of any other wait in which the interrupt handler may
+ * have run. It serves every process, since peers need them whichever the program is using. */
+void ape_restart_stopped(void);
 /* The library's part of a program's exit. */
 void ape_close_all(void);
 

@@ -8,11 +8,12 @@
 static void push(struct process* ape, struct ape_ring* ring, const struct ape_dma* memory,
                  const uint32_t* entry, struct ape_slot slot, uint32_t doorbell) {
   const size_t entry_bytes = memory->size / ring->size;
-  const uint32_t index = ring->written++ % ring->size;
+  ape_restart_stopped();
+  const uint32_t place = (ring->written - ring->first) % ring->size;
   ape_system_charge_submit();
-  ring->slots[index] = slot;
-  memcpy((char*)memory->memory + index * entry_bytes, entry, entry_bytes);
-  ape_port_write32(ape->device->port, ape->queue.doorbell + doorbell, ring->written);
+  ring->slots[ring->written++ % ring->size] = slot;
+  memcpy((char*)memory->memory + place * entry_bytes, entry, entry_bytes);
+  ape_ring_doorbell(ape, doorbell, ring->written - ring->first);
 }
 
 void ape_submit(struct process* ape, const uint32_t* command, struct ape_slot slot) {
@@ -22,6 +23,7 @@ void ape_submit(struct process* ape, const uint32_t* command, struct ape_slot sl
 /* A program that tries again at once is polling, and must let time pass. */
 static int refuse(struct ape_ring* ring) {
   if (ring->refusing) ape_system_poll_missed("room in a ring, which only taking events can make");
+  ape_restart_stopped();
   ring->refusing = true;
   return APE_ERR_RING_FULL;
 }
@@ -71,7 +73,7 @@ static int start(struct process* ape, uint32_t opcode, const struct ape_transfer
   APE_RECORD_SET(command, APE_COMMAND_LENGTH, transfer->length);
   APE_RECORD_SET(command, APE_COMMAND_IMMEDIATE, transfer->immediate);
   ++ape->commands.owed;
-  ape_submit(ape, command, (struct ape_slot){transfer->context, opcode});
+  ape_submit(ape, command, (struct ape_slot){.context = transfer->context, .opcode = opcode});
   return APE_OK;
 }
 
@@ -95,13 +97,13 @@ int ape_post_receive(ape_t* handle, const struct ape_transfer* transfer) {
   /* SENDs from different nodes can finish out of order, so the next slot may outlast the others. */
   const uint32_t index = ring->written % ring->size;
   if (ring->owed == ring->size || ring->slots[index].opcode != 0) return refuse(ring);
-  uint32_t entry[APE_WORDS(APE_RECEIVE)] = {0};
+  struct ape_slot slot = {.context = transfer->context, .opcode = APE_OPCODE_SEND};
+  uint32_t* entry = slot.receive;
   APE_RECORD_SET(entry, APE_RECEIVE_ADDRESS, base_of(buffer) + transfer->offset);
   APE_RECORD_SET(entry, APE_RECEIVE_KEY, key_of(buffer));
   APE_RECORD_SET(entry, APE_RECEIVE_LENGTH, transfer->length);
   APE_RECORD_SET(entry, APE_RECEIVE_TAG, index);
   ++ring->owed;
-  push(ape, ring, &ape->queue.receives, entry,
-       (struct ape_slot){transfer->context, APE_OPCODE_SEND}, APE_DOORBELL_RECEIVES);
+  push(ape, ring, &ape->queue.receives, entry, slot, APE_DOORBELL_RECEIVES);
   return APE_OK;
 }

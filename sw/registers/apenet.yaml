@@ -22,6 +22,8 @@ constants:
   processor_memory_base: [0x60000000, Where the NIC's core sees its memory.]
   processor_device_base: [&processor_device_base 0x70000000,
     Where the NIC's core sees the `firmware` device.]
+  reminders: [4, Most times that an unacknowledged event interrupts again.]
+  reminder_ns: [1000000, Nanoseconds between those interrupts.]
   test_alignment: [64, Each transfer of a bus test starts on a multiple of this.]
 
 enums:
@@ -52,6 +54,8 @@ enums:
       no_device: [39, no usable device was found]
       link_down: [40, a link did not train]
       device_stuck: [41, the device did not answer in time]
+      reset: [42, the NIC was reset]
+      events_lost: [43, the NIC dropped completions when its queue was stopped]
   packet_type:
     doc: The header's type field. Every type but `raw` has an extension word.
     values:
@@ -89,7 +93,8 @@ enums:
       put: [1, Write local memory to the target's.]
       get: [2, Read the target's memory into local memory.]
       send: [3, Write local memory to the target's next posted receive buffer.]
-      notify: [4, "Give the target `remote_address`, `remote_key` and `immediate` in a completion."]
+      notify: [4, "Give the target `remote_address`, `remote_key`, `length` and `immediate` in a
+        completion."]
       read_test: [5, "Stream DMA reads of `length` bytes, `immediate` times, one after another and
         round again, over a page-aligned local window of `remote_key` bytes. The completion's
         address is the time taken in ps, and its immediate the sum of (window offset + 1) x byte
@@ -264,7 +269,7 @@ devices:
     size: 0x2000000
     windows:
       msix_table: [0x10000, 0x1000, "MSI-X table. Vector i belongs to process i, and the next one
-        after the processes to link events."]
+        after the processes to `core.link_events`."]
       msix_pending: [0x11000, 0x1000, MSI-X pending bits.]
       peer_reply: [0x200000, 0x100000, The GPU writes its answers to peer-to-peer reads here.]
       region_table: [0x400000, 0x80000, Entries of type `region`.]
@@ -274,7 +279,7 @@ devices:
       core:
         doc: Identity and control of the network interface.
         type: 0xA9E00001
-        version: 1
+        version: 2
         offset: 0x0
         registers:
           scratch: {offset: 0x10, access: rw, doc: "Has no effect, for testing the bus."}
@@ -290,6 +295,7 @@ devices:
             doc: Control.
             fields:
               enable: [0, Take doorbells and accept packets.]
+              remind: [1, Interrupt again while `link_events` is not cleared. A reset keeps it.]
           identity:
             offset: 0x1C
             access: rw
@@ -303,9 +309,18 @@ devices:
             doc: Links that have left the state `up`, or come back to it.
             fields:
               ports: ["5:0", A bit per port.]
+              error: [31, A bit of `errors` has been set.]
           peer_mailbox: {offset: 0x28, access: rw, width: 64, doc: Bus address of the GPU's mailbox.}
           peer_reply:
             {offset: 0x30, access: rw, width: 64, doc: Bus address of the `peer_reply` window.}
+          errors:
+            offset: 0x40
+            access: rw1c
+            doc: What has gone wrong. `reset.go` clears it.
+            fields:
+              reset: [0, "The interface has reset itself. Until this is cleared, doorbells are
+                ignored, and `control.enable` and `translation.regions_used` stay 0."]
+              queue: [1, A queue has stalled or faulted.]
       router:
         doc: Routes. Nothing moves until they are enabled.
         type: 0xA9E00002
@@ -439,7 +454,7 @@ devices:
       queue:
         doc: One instance per process, for the driver alone. Rings are contiguous in bus addresses.
         type: 0xA9E00007
-        version: 1
+        version: 2
         offset: 0x8000
         instances: 64
         stride: 0x80
@@ -450,6 +465,8 @@ devices:
             doc: Control.
             fields:
               enable: [0, Setting it latches the rings and zeroes their indices.]
+              stall_on_error: [1, "Failed DMA to a ring waits for `retry`, and is no fault. Latched
+                with the rings."]
           status:
             offset: 0x14
             access: ro
@@ -458,6 +475,8 @@ devices:
               busy: [0, DMA to this process's rings is under way.]
               armed: [1, The next completion will raise an interrupt.]
               faulted: [2, "A ring is too large, a doorbell overran its ring, or DMA to a ring failed."]
+              stalled: [3, DMA to a ring has failed and waits for `retry`.]
+              lost: [4, The process was closed with completions that never reached its ring.]
           sizes:
             offset: 0x18
             access: rw
@@ -478,6 +497,7 @@ devices:
           receive_ring: {offset: 0x28, access: rw, width: 64, doc: Bus address of the receive ring.}
           completion_ring:
             {offset: 0x30, access: rw, width: 64, doc: Bus address of the completion ring.}
+          retry: {offset: 0x38, access: wo, doc: Any write repeats the DMA that has stalled.}
       doorbell:
         doc: One page per process, to be mapped into it. Indices count entries and wrap at 2^32.
         type: 0xA9E00008

@@ -155,7 +155,8 @@ struct ape_event {
   void* context;
 };
 
-/* These return the event's status, or APE_ERR_NO_EVENT if they took none. */
+/* These return the event's status, or APE_ERR_NO_EVENT if they took none. After a fault that
+ * has lost events of arrivals, one of them returns APE_ERR_EVENTS_LOST in their place. */
 int ape_poll(ape_t* ape, struct ape_event* event);
 int ape_wait(ape_t* ape, struct ape_event* event);
 int ape_wait_for(ape_t* ape, struct ape_event* event, uint64_t timeout_ns);

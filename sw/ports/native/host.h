@@ -56,6 +56,10 @@ struct ape_native_host {
 
   /* The image for the NIC's core. Its size is 0 if there is none. */
   const uint32_t* (*firmware)(uint32_t* size, uint32_t* entry);
+  /* Like `await_interrupt`, but it also ends `patience_ps` after the first DMA write to the node.
+   * Returns whether the interrupt has come. */
+  bool (*await_interrupt_patiently)(uint32_t vector, uint64_t deadline_ps, uint64_t patience_ps,
+                                    const char* what);
 };
 
 /* The simulator defines this. */

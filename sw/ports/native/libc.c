@@ -200,6 +200,7 @@ unsigned __wrap_sleep(unsigned seconds) {
 
 int __wrap_sched_yield(void) {
   ape_system_poll_missed("a PUT, spinning on sched_yield");
+  ape_restart_stopped();
   return 0;
 }
 

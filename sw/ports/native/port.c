@@ -168,8 +168,10 @@ void ape_system_await_change(const volatile uint32_t* word, uint32_t value, uint
   serve_interrupts();
 }
 
-void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what) {
-  if (serve_interrupts()) return;
-  HOST.await_interrupt(vector, deadline_ps, what);
+bool ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, uint64_t patience_ps,
+                                const char* what) {
+  if (serve_interrupts()) return false;
+  const bool came = HOST.await_interrupt_patiently(vector, deadline_ps, patience_ps, what);
   serve_interrupts();
+  return came;
 }

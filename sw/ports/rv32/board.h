@@ -36,10 +36,13 @@ struct ape_boot {
   uint32_t firmware;
   uint32_t firmware_size;
   uint32_t firmware_entry;
-  /* The program sets this one: 0, or a string that completes "waiting for ...". */
+  /* The program sets the rest. 0, or a string that completes "waiting for ...". */
   uint32_t waiting_for;
-  /* And this one: 1 plus the vector of the interrupt for which it sleeps, or 0. */
+  /* 1 plus the vector of the interrupt for which it sleeps, or 0. */
   uint32_t awaited_vector;
+  /* Not 0 while the timer only guards against a lost interrupt, so that nothing comes of it unless
+   * DMA has reached the node. */
+  uint32_t timer_is_precaution;
 };
 
 #endif

@@ -103,6 +103,7 @@ WEAK int nanosleep(const struct timespec* time, struct timespec* left) {
   const bool finite = (uint64_t)time->tv_sec < APE_FOREVER / SECOND_PS;
   ape_system_compute_ps(finite ? (uint64_t)time->tv_sec * SECOND_PS + (uint64_t)time->tv_nsec * 1000
                                : APE_FOREVER);
+  ape_restart_stopped();
   return 0;
 }
 
@@ -112,10 +113,12 @@ WEAK unsigned sleep(unsigned seconds) {
 
 WEAK int usleep(useconds_t microseconds) {
   ape_system_compute_ps(microseconds * MILLION);
+  ape_restart_stopped();
   return 0;
 }
 
 WEAK int sched_yield(void) {
   ape_system_poll_missed("a PUT, it seems, spinning on sched_yield");
+  ape_restart_stopped();
   return 0;
 }

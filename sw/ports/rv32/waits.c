@@ -85,15 +85,17 @@ static void end_wait(uint64_t deadline_ps) {
 
 /* An interrupt between the look and `wfi` would be slept through, so they stay off until after it.
  */
-static void sleep_until(uint32_t vector, bool for_handler_too) {
+static bool sleep_until(uint32_t vector, bool for_handler_too) {
   CSR_CLEAR(mstatus, STATUS_INTERRUPTS);
   while (!pending[vector] && !alarm_rang && !(for_handler_too && handler_is_due())) {
     wait_for_interrupt();
     CSR_SET(mstatus, STATUS_INTERRUPTS);
     CSR_CLEAR(mstatus, STATUS_INTERRUPTS);
   }
+  const bool came = pending[vector];
   pending[vector] = false;
   CSR_SET(mstatus, STATUS_INTERRUPTS);
+  return came;
 }
 
 uint64_t ape_system_time_ps(void) { return read_cycles() * ape_rv32_boot->cycle_ps; }
@@ -141,11 +143,18 @@ void ape_system_await_change(const volatile uint32_t* word, uint32_t value, uint
   serve_interrupts();
 }
 
-void ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, const char* what) {
-  begin_wait(deadline_ps, what);
+bool ape_system_await_interrupt(uint32_t vector, uint64_t deadline_ps, uint64_t patience_ps,
+                                const char* what) {
+  const uint64_t now = ape_system_time_ps();
+  const bool patience_ends_first = deadline_ps > now && patience_ps < deadline_ps - now;
+  const uint64_t end_ps = patience_ends_first ? now + patience_ps : deadline_ps;
+  ape_rv32_boot->timer_is_precaution = deadline_ps == APE_FOREVER;
+  begin_wait(end_ps, what);
   ape_rv32_boot->awaited_vector = vector + 1;
-  sleep_until(vector < VECTORS ? vector : VECTORS, true);
+  const bool came = sleep_until(vector < VECTORS ? vector : VECTORS, true);
   ape_rv32_boot->awaited_vector = 0;
-  end_wait(deadline_ps);
+  end_wait(end_ps);
+  ape_rv32_boot->timer_is_precaution = false;
   serve_interrupts();
+  return came;
 }

@@ -232,6 +232,31 @@ TEST_F(Loader, FaultsAreResolvedAgainstTheFinalShape) {
   EXPECT_EQ(platform.faults[1].kind, FaultKind::kLinkDown);
 }
 
+TEST_F(Loader, FaultsOfANicAreAimedByTimeOrByCount) {
+  const Platform platform = load(
+      "faults:\n- {node: 1, kind: dma-error, on: DMA-read, count: 3}\n"
+      "- {at: 5 us, node: 1, kind: lost-interrupt}\n- {at: 6 us, node: 1, kind: nic-reset}");
+  ASSERT_EQ(platform.faults.size(), 3U);
+  EXPECT_EQ(platform.faults[0].at, 0U);
+  EXPECT_EQ(platform.faults[0].on, FaultEvent::kDmaRead);
+  EXPECT_EQ(platform.faults[0].count, 3U);
+  EXPECT_EQ(platform.faults[1].on, FaultEvent::kInterrupt);
+  EXPECT_EQ(platform.faults[1].count, 1U);
+  EXPECT_EQ(platform.faults[2].on, std::nullopt);
+}
+
+TEST_F(Loader, FaultsOfANicTakeOnlyTheKeysOfTheirKind) {
+  const std::string good = "faults:\n- node: 0\n  kind: dma-error\n  on: dma-read\n  count: 3\n";
+  expect_refused(replace_all(good, "error", "eror"), {"p.yaml:3", "mean dma-error?"});
+  expect_refused(replace_all(good, "read", "raed"), {"p.yaml:4: faults: on", "mean dma-read?"});
+  expect_refused(replace_all(good, "dma-read", "doorbell"), {"p.yaml:4", "dma-read or dma-write"});
+  expect_refused(replace_all(good, "3", "0"), {"p.yaml:5: faults: count"});
+  expect_refused(replace_all(good, "  count: 3\n", ""), {"p.yaml:2", "lacks its aim"});
+  expect_refused(good + "  port: x+", {"p.yaml:6", "a dma-error takes no 'port'"});
+  expect_refused(replace_all(good, "dma-error", "link-up"), {"p.yaml:4", "takes no 'on'"});
+  expect_refused("faults: [{node: 0, kind: nic-reset, count: 2}]", {"p.yaml:1", "lacks 'on'"});
+}
+
 TEST_F(Loader, BadFaultsNameTheirLine) {
   const std::string good = "faults:\n- at: 1 us\n  node: 0\n  port: z+\n  kind: link-down\n";
   expect_refused(replace_all(good, "1 us", "1"), {"p.yaml:2: faults: at", "unit"});

@@ -1,0 +1,100 @@
+#include "platforms/cluster/faults.h"
+
+#include <iostream>
+
+#include "platforms/config/fault_type.h"
+
+namespace apevp {
+namespace {
+
+bool covers(FaultEvent aim, FaultEvent event) {
+  const bool dma = event == FaultEvent::kDmaRead || event == FaultEvent::kDmaWrite;
+  return aim == event || (aim == FaultEvent::kDma && dma);
+}
+
+}  // namespace
+
+Faults::Faults(const std::vector<Fault>& faults, const Network& network, Nodes nodes)
+    : network_(network), nodes_(std::move(nodes)) {
+  for (const Fault& fault : faults) {
+    Aimed& aimed = all_.emplace_back(Aimed{fault});
+    if (!fault.on) {
+      scheduler_.at(fault.at, [this, &aimed] { strike_on_time(aimed); });
+      continue;
+    }
+    if (watching_.count(fault.node) == 0) watch(fault.node);
+    watching_[fault.node].push_back(&aimed);
+  }
+}
+
+void Faults::strike_on_time(Aimed& aimed) {
+  const Fault& fault = aimed.fault;
+  if (nodes_.have_ended && nodes_.have_ended()) return;
+  if (!fault.is_of_link()) {
+    strike(aimed, "the network interface");
+    return nodes_.nic(fault.node).interface().reset_unasked();
+  }
+  strike(aimed, fmt::format("the cable at {}", torus_port_name(fault.port)));
+  network_.cable_at({fault.node, fault.port}).set_plugged(fault.kind == FaultKind::kLinkUp);
+}
+
+void Faults::watch(std::uint32_t node) {
+  NicModule& nic = nodes_.nic(node);
+  nic.dma_engine().fails = [this, node](bool write, std::uint64_t address, std::uint32_t length) {
+    return see(node, write ? FaultEvent::kDmaWrite : FaultEvent::kDmaRead, [&] {
+      return fmt::format("a DMA {} of {} bytes at {:#x}", write ? "write" : "read", length,
+                         address);
+    });
+  };
+  nic.interface().msix().loses = [this, node](std::uint32_t vector) {
+    return see(node, FaultEvent::kInterrupt,
+               [&] { return fmt::format("an interrupt on vector {}", vector); });
+  };
+  nic.interface().on_doorbell = [this, node](std::uint32_t process) {
+    see(node, FaultEvent::kDoorbell,
+        [&] { return fmt::format("a doorbell of process {}", process); });
+  };
+}
+
+bool Faults::see(std::uint32_t node, FaultEvent event,
+                 const std::function<std::string()>& describe) {
+  bool fails = false;
+  for (Aimed* aimed : watching_.at(node)) {
+    const Fault& fault = aimed->fault;
+    if (scheduler_.now() < fault.at || !covers(*fault.on, event)) continue;
+    if (++aimed->seen != fault.count) continue;
+    if (fault.kind != FaultKind::kNicReset) {
+      strike(*aimed, describe());
+      fails = true;
+      continue;
+    }
+    strike(*aimed, "the network interface, after " + describe());
+    // The engine that has caused the event must first finish its step.
+    scheduler_.at(scheduler_.now(), [this, node] { nodes_.nic(node).interface().reset_unasked(); });
+  }
+  return fails;
+}
+
+void Faults::strike(Aimed& aimed, const std::string& victim) {
+  const Fault& fault = aimed.fault;
+  aimed.struck = true;
+  const std::string source = fmt::format("node{}", fault.node);
+  Logger(fault.is_of_link() ? Component::kPhy : Component::kNi, source.c_str())
+      .warn("the fault {} strikes {}", config::name_of(fault.kind), victim);
+}
+
+void Faults::conclude(Counters& counters) const {
+  counters.add("faults_struck", 0);
+  for (const Aimed& aimed : all_) {
+    if (aimed.struck) {
+      counters.add("faults_struck", 1);
+      continue;
+    }
+    const std::string cause = aimed.fault.on ? fmt::format("the count reached {}", aimed.seen)
+                                             : "the run ended before its time";
+    std::cerr << fmt::format("apevp: warning: the fault {} never struck: {}\n",
+                             config::text_of(aimed.fault), cause);
+  }
+}
+
+}  // namespace apevp
