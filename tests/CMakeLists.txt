@@ -15,6 +15,7 @@ function(apevp_tests folder)
   target_link_libraries(${folder}_test PRIVATE apevp_test_main ${ARGN})
   target_compile_definitions(${folder}_test PRIVATE APEVP_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                     APEVP_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  apevp_compile_by_folder(${folder}_test)
   # Test code gains nothing from the optimiser, and takes three times as long to compile with it.
   target_compile_options(${folder}_test PRIVATE -O0)
   gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES

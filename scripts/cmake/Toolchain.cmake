@@ -33,6 +33,18 @@ if(CCACHE_PROGRAM)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE_PROGRAM})
 endif()
 
+# Parsing the headers of SystemC, GoogleTest or nlohmann-json takes longer than compiling most files,
+# so a target may compile each of its folders as one. File-local names must then be unique in it.
+function(apevp_compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # The build tree is laid out like an installation, so the program finds its files in either.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(APEVP_RUNTIME_DIR ${PROJECT_BINARY_DIR}/lib/apevp)

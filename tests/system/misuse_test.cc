@@ -9,7 +9,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
-constexpr int kStuck = 3;
 const Settings kUnplugged{"faults=[{at: 1ms, node: 0, port: x+, kind: link-down}]"};
 
 struct Finding {

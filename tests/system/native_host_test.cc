@@ -7,9 +7,6 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr int kFailed = 1;
-constexpr int kStuck = 3;
-
 class Native : public ScenarioTest {
  protected:
   explicit Native(const Words& flags = {}) : ScenarioTest("host", flags) {}

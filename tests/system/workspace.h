@@ -15,6 +15,10 @@ using Words = std::vector<std::string>;
 inline const std::filesystem::path kSourceDir = APEVP_SOURCE_DIR;
 inline const std::filesystem::path kBinaryDir = APEVP_BINARY_DIR;
 
+// Exit statuses
+inline constexpr int kFailed = 1;
+inline constexpr int kStuck = 3;
+
 struct Finished {
   /// The exit status, or 128 plus the signal that ended it.
   int status = 0;

@@ -5,7 +5,6 @@
 namespace apevp::cosim::dma {
 namespace {
 
-constexpr std::uint32_t kPage = 4096;
 constexpr std::uint32_t kLongest = regs::kMaxPayload;
 // A stimulus file holds only so many resets.
 constexpr std::uint64_t kMostRounds = 50;

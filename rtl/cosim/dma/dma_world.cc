@@ -5,7 +5,6 @@
 namespace apevp::cosim::dma {
 namespace {
 
-constexpr std::uint32_t kPage = 4096;
 constexpr std::uint64_t kLongestWait = 100'000;
 
 std::vector<Action::Argument> payload_arguments(const std::vector<Action::Argument>& more) {

@@ -3,8 +3,6 @@
 namespace apevp::cosim::dma {
 namespace {
 
-constexpr std::uint32_t kPage = 4096;
-
 bool crosses_page(std::uint64_t address, std::uint32_t length) {
   return address % kPage + length > kPage;
 }

@@ -6,6 +6,8 @@
 
 namespace apevp::cosim::dma {
 
+inline constexpr std::uint32_t kPage = 4096;
+
 enum ChannelId : std::uint8_t { kJob, kAr, kR, kTx, kRx, kPlace, kAw, kW, kB, kStatus, kChannels };
 inline constexpr std::array<const char*, kChannels> kChannelNames{
     "job", "ar", "r", "tx", "rx", "place", "aw", "w", "b", "status"};

@@ -11,6 +11,8 @@ namespace apevp::rv32::test {
 using Event = Hart::Event;
 
 inline constexpr Word kRam = 0x8000'0000;
+inline constexpr Word kHandler = kRam + 0x1000;
+inline constexpr Word kDevice = 0x1000'0000;
 
 /// A hart and its memory, with no simulation around them.
 struct BareHart {

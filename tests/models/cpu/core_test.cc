@@ -16,9 +16,7 @@ using namespace apevp::test;
 using testing::ElementsAre;
 using testing::Pair;
 
-constexpr Word kHandler = kRam + 0x1000;
 constexpr Word kFlag = kRam + 0x2000;
-constexpr Word kDevice = 0x1000'0000;
 constexpr Window kClint{0x0200'0000, 0x10000};
 constexpr Word kMtimecmp = 0x4000, kMtime = 0xBFF8;
 constexpr Time kCycleTime = 2 * kNanosecond;

@@ -5,10 +5,8 @@
 namespace apevp::rv32::test {
 namespace {
 
-constexpr Word kHandler = kRam + 0x1000;
 constexpr Word kData = kRam + 0x2000;
 constexpr Word kEnd = kRam + 64 * kKibibyte;
-constexpr Word kDevice = 0x1000'0000;
 constexpr Word kEnabled = 0x08, kWasEnabled = 0x80, kMachineMode = 0x1800;
 
 struct HartTest : testing::Test, BareHart {
