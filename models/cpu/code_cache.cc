@@ -54,8 +54,10 @@ std::uint32_t stop(Loop& loop, const Slot* slot, std::uint32_t left) {
   return kHandlers[slot->handler](loop, x, slot, left);
 }
 
+// Left to itself, the optimiser calls `compute` and its whole switch, which halves the speed.
 template <std::size_t kIndex>
-std::uint32_t handle(Loop& loop, std::uint32_t* x, const Slot* slot, std::uint32_t left) {
+[[gnu::flatten, gnu::aligned(64)]] std::uint32_t handle(Loop& loop, std::uint32_t* x,
+                                                        const Slot* slot, std::uint32_t left) {
   constexpr auto kOp = static_cast<Op>(kIndex / 2);
   const Slot* next = slot + 1 + kIndex % 2;
   if constexpr (is_arithmetic(kOp)) {
