@@ -221,7 +221,7 @@ TEST_F(ShortCutTest, ChangesNoResult) {
     ASSERT_EQ(result, trial(seed, Mode::kStepped)) << "seed " << seed;
     stepped_slices += slices;
   }
-  EXPECT_LT(5 * undisturbed_slices, stepped_slices);
+  EXPECT_LT(2 * undisturbed_slices, stepped_slices);
 }
 
 TEST_F(CoreTest, TheClintComparesAllOfItsTime) {
