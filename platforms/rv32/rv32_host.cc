@@ -255,7 +255,7 @@ HostReport Rv32Host::report() const {
   if (!report.state.empty()) return report;
   const std::string awaited = config::printable(services_.string_at(boot().waiting_for));
   report.state = awaited.empty() ? activity() : "waiting for " + awaited;
-  if (boot.awaited_vector != 0) report.awaited_interrupts = {boot.awaited_vector - 1};
+  if (boot().awaited_vector != 0) report.awaited_interrupts = {boot().awaited_vector - 1};
   report.spinning = awaited.empty() && core_.state() == Core::State::kSpinning;
   return report;
 }
