@@ -1,5 +1,7 @@
 #include "models/base/register_file.h"
 
+#include <algorithm>
+
 namespace apevp {
 namespace {
 
@@ -101,10 +103,12 @@ RegisterFile::Target RegisterFile::decode(std::uint64_t offset, std::uint32_t by
   target.index = from_block / block_spec.stride;
   std::uint32_t width = 4;
   if (within >= kHeaderBytes) {
-    for (std::uint32_t id = 0; id < device_.register_count && target.spec == nullptr; ++id) {
-      const RegisterSpec& spec = device_.registers[id];
-      if (spec.block == block && within - spec.offset < spec.bytes * spec.count)
-        target.spec = &spec;
+    // The registers are listed block by block.
+    const RegisterSpec* end = device_.registers + device_.register_count;
+    const RegisterSpec* spec = std::partition_point(
+        device_.registers, end, [block](const RegisterSpec& each) { return each.block < block; });
+    for (; spec != end && spec->block == block && target.spec == nullptr; ++spec) {
+      if (within - spec->offset < spec->bytes * spec->count) target.spec = spec;
     }
     if (target.spec == nullptr) return target;
     width = target.spec->bytes;

@@ -72,11 +72,12 @@ void InterruptWatch::finish_links(const Vector& vector, const SoftwareEnd& end) 
                               last_access_ >= time + kGrace;
   if (events == 0 || !had_its_chance) return;
   const std::string subject = nic_register_name(regs::core::kLinkEvents);
-  sink_({MisuseKind::kUnacknowledgedInterrupt, time, subject,
-         fmt::format("{}.ports={:#x} raised interrupt {}, and was never cleared; this function {}",
-                     subject, events, vector.data,
-                     link_events_read_ ? "read it" : "unmasked the interrupt"),
-         vector.owner});
+  sink_(
+      {MisuseKind::kUnacknowledgedInterrupt, time, subject,
+       fmt::format("bits {:#x} of {} raised interrupt {}, and were never cleared; this function {}",
+                   events, subject, vector.data,
+                   link_events_read_ ? "read them" : "unmasked the interrupt"),
+       vector.owner});
 }
 
 // A queue's interrupt disarms itself, so only one who waits for the next has anything left to do.

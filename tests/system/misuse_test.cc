@@ -126,7 +126,7 @@ TEST_P(Misuse, OfDma) {
 TEST_P(Misuse, OfInterrupts) {
   const std::string unanswered = "unacknowledged-interrupt";
   finds("never_rearmed", {unanswered, "doorbell[0].arm", "arm"}, {}, kStuck);
-  finds("read_not_cleared", {unanswered, "core.link_events", "forgetful_handler", "ports=0x2"},
+  finds("read_not_cleared", {unanswered, "core.link_events", "forgetful_handler", "bits 0x2 "},
         kUnplugged);
   finds("never_read", {unanswered, "core.link_events", "ape_msix_route"}, kUnplugged);
   finds_nothing("exits_first", kUnplugged);
