@@ -24,7 +24,7 @@ endfunction()
 
 apevp_tests(platforms apevp_launch apevp_cosim)
 apevp_tests(models apevp_ni apevp_gpu apevp_cpu ape_resident PkgConfig::Unicorn)
-apevp_tests(system nlohmann_json::nlohmann_json)
+apevp_tests(system apevp_rsp nlohmann_json::nlohmann_json)
 add_dependencies(system_test apevp apevp_nic)
 target_compile_definitions(system_test PRIVATE APEVP_PYTHON="${APEVP_PYTHON}")
 

@@ -39,6 +39,7 @@ void Core::halt() {
   settle(scheduler_.now());
   ++life_;
   state_ = State::kHalted;
+  in_device_access_ = false;
   alarm_.stop();
 }
 
@@ -46,7 +47,11 @@ void Core::set_interrupt(Cause line, bool pending) {
   if (hart_.csrs().pending(line) == pending) return;
   settle(scheduler_.now());
   hart_.set_interrupt(line, pending);
-  if (state_ != State::kWaiting || !hart_.wakes()) return;
+  if (hart_.wakes()) end_wait();
+}
+
+void Core::end_wait() {
+  if (state_ != State::kWaiting) return;
   hart_.stall_until(cycle_at(scheduler_.now()));
   state_ = State::kRunning;
   alarm_.start(time());
@@ -58,13 +63,32 @@ void Core::memory_will_change(std::uint32_t address, std::uint32_t length) {
 }
 
 // It ends where the core would be had it never slept: at the first sync point from that time on.
-void Core::settle(Time time) {
+void Core::catch_up(Time time) {
   if (state_ != State::kSpinning) return;
   const std::uint64_t cycle = cycle_at(time);
   hart_.skip_turns(cycle);
   while (hart_.progress().cycles < cycle) after_wfi_ = hart_.run(next_sync_cycle()) == Event::kWait;
+}
+
+void Core::settle(Time time) {
+  if (state_ != State::kSpinning) return;
+  catch_up(time);
   state_ = State::kRunning;
   alarm_.start(this->time());
+}
+
+void Core::change(const std::function<void(Hart& hart)>& action) {
+  settle(scheduler_.now());
+  const std::uint32_t pc = hart_.registers().pc;
+  action(hart_);
+  const bool jumped = hart_.registers().pc != pc;
+  if (jumped) after_wfi_ = false;
+  if (jumped || hart_.wakes()) end_wait();
+}
+
+void Core::set_stepping(bool stepping) {
+  if (stepping) settle(scheduler_.now());
+  stepping_ = stepping;
 }
 
 void Core::run() {
@@ -78,7 +102,6 @@ void Core::run() {
     }
     if (hart_.memory().size == 0) request_memory();
     const Event event = run_slice();
-    after_wfi_ = event == Event::kWait;
     if (hart_.spinning() && event != Event::kTrigger && !stepping_) {
       state_ = State::kSpinning;
     } else if (event == Event::kTime || event == Event::kFence || !sync()) {
@@ -86,7 +109,7 @@ void Core::run() {
     } else if (event == Event::kDevice) {
       access_device();
     } else if (event == Event::kUnhandledTrap) {
-      report_trap();
+      crash();
     } else if (event == Event::kTrigger) {
       on_trigger(hart_.access().value);
     }
@@ -132,13 +155,16 @@ Event Core::run_slice() {
                          event == Event::kBreakpoint ? Reason::kBreakpoint : Reason::kWatchpoint);
       continue;
     }
-    if (event != Event::kDevice && event != Event::kUnhandledTrap) report_step();
-    if (event != Event::kTime || hart_.progress().cycles >= end) return event;
+    if (event == Event::kUnhandledTrap) {
+      if (debugger_mends_trap()) continue;
+      return event;
+    }
+    after_wfi_ = event == Event::kWait;
+    in_device_access_ = event == Event::kDevice;
+    const bool goes_on = event == Event::kTime && hart_.progress().cycles < end;
+    if (stepping_) debugger_->stopped(*this, goes_on ? Reason::kStepped : Reason::kSteppedToSync);
+    if (!goes_on) return event;
   }
-}
-
-void Core::report_step() {
-  if (stepping_) debugger_->stopped(*this, Reason::kStepped);
 }
 
 void Core::access_device() {
@@ -154,15 +180,19 @@ void Core::access_device() {
   hart_.stall_until(cycle_at(scheduler_.now() + Scheduler::from_kernel(delay)));
   const Event event =
       hart_.finish_access(payload.is_response_ok() ? std::optional(value) : std::nullopt);
-  if (event == Event::kUnhandledTrap) return report_trap();
-  report_step();
+  in_device_access_ = false;
+  if (debugger_ != nullptr) debugger_->accessed_device(*this);
+  if (event == Event::kUnhandledTrap && !debugger_mends_trap()) crash();
 }
 
-void Core::report_trap() {
+bool Core::debugger_mends_trap() {
+  if (debugger_ == nullptr) return false;
   const Registers before = hart_.registers();
-  if (debugger_ != nullptr) debugger_->stopped(*this, Reason::kUnhandledTrap);
-  // The debugger may have mended the cause.
-  if (before.pc != hart_.registers().pc || before.x != hart_.registers().x) return;
+  debugger_->stopped(*this, Reason::kUnhandledTrap);
+  return before.pc != hart_.registers().pc || before.x != hart_.registers().x;
+}
+
+void Core::crash() {
   halt();
   on_unhandled_trap();
 }

@@ -20,11 +20,22 @@ class Core;
 /// Its calls come from the core's thread, and the whole simulation stands still until they return.
 class CoreDebugger {
  public:
-  enum class Reason : std::uint8_t { kBreakpoint, kWatchpoint, kStepped, kUnhandledTrap };
+  enum class Reason : std::uint8_t {
+    kBreakpoint,
+    kWatchpoint,
+    kStepped,
+    /// Like kStepped, but time may pass before the next instruction, or in this one's device
+    /// access.
+    kSteppedToSync,
+    /// Unless the debugger changes a register, the core then halts.
+    kUnhandledTrap,
+  };
 
   virtual void stopped(Core& core, Reason reason) = 0;
   /// The core is about to run for a while.
   virtual void running(Core& core) = 0;
+  /// The instruction of `hart().access()` is over. This must not stop.
+  virtual void accessed_device(Core& core) = 0;
 
  protected:
   ~CoreDebugger() = default;
@@ -56,10 +67,16 @@ class Core : public sc_core::sc_module {
   void set_interrupt(Cause line, bool pending);
   /// Call it before anything else writes to the core's memory.
   void memory_will_change(std::uint32_t address, std::uint32_t length);
-  /// Brings a spinning core up to this time and wakes it, so that its hart can be read or changed.
+  /// Brings a spinning core up to this time, so that its hart can be read. It sleeps on.
+  void catch_up(Time time);
+  /// Also wakes it.
   void settle(Time time);
+  /// For a debugger's writes to the hart. A new pc ends a `wfi`.
+  void change(const std::function<void(Hart& hart)>& action);
 
   State state() const { return state_; }
+  /// Its instruction is open, and the pc still points to it.
+  bool in_device_access() const { return in_device_access_; }
   Hart& hart() { return hart_; }
   const Hart& hart() const { return hart_; }
   /// Its own time, which may be ahead of the simulation's.
@@ -68,7 +85,7 @@ class Core : public sc_core::sc_module {
 
   void set_debugger(CoreDebugger* debugger) { debugger_ = debugger; }
   /// While set, the debugger is called after each instruction or trap.
-  void set_stepping(bool stepping) { stepping_ = stepping; }
+  void set_stepping(bool stepping);
 
  private:
   void run();
@@ -78,8 +95,9 @@ class Core : public sc_core::sc_module {
   std::uint64_t next_sync_cycle() const;
   Hart::Event run_slice();
   void access_device();
-  void report_trap();
-  void report_step();
+  void end_wait();
+  bool debugger_mends_trap();
+  void crash();
   /// These return false if the core was halted or reset meanwhile.
   bool sync();
   bool sleep();
@@ -93,6 +111,7 @@ class Core : public sc_core::sc_module {
   State state_ = State::kHalted;
   /// Its last sync point is a `wfi`. Whether that waits is known once the simulation is there.
   bool after_wfi_ = false;
+  bool in_device_access_ = false;
   /// Counts halts and starts.
   std::uint64_t life_ = 0;
   sc_core::sc_event woken_;

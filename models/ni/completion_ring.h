@@ -24,6 +24,9 @@ class CompletionRing {
 
   bool backlog_full() const { return backlog_.size() >= context_.params.completion_backlog; }
   bool has_backlog() const { return !backlog_.empty(); }
+  RingPlace place() const { return place_; }
+  std::uint32_t written() const { return written_; }
+  std::uint32_t taken() const { return taken_; }
   bool armed() const { return armed_; }
   bool busy() const { return writes_open_ != 0; }
 

@@ -49,6 +49,9 @@ class DescriptorRing {
     fetch();
   }
 
+  RingPlace place() const { return place_; }
+  std::uint32_t announced() const { return announced_; }
+  std::uint32_t requested() const { return requested_; }
   bool ready() const { return !batches_.empty() && batches_.front()->arrived; }
   /// An entry has been announced and not yet taken.
   bool expecting() const { return !batches_.empty() || announced_ != requested_; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "models/base/counters.h"
@@ -14,6 +15,8 @@ class RegisterFile;
 class FirmwareBus {
  public:
   virtual std::uint32_t read(std::uint32_t offset) = 0;
+  /// For a debugger: it never warns, and is empty where there is nothing to read.
+  virtual std::optional<std::uint32_t> peek(std::uint32_t offset) = 0;
   virtual void write(std::uint32_t offset, std::uint32_t value) = 0;
 
  protected:

@@ -89,6 +89,11 @@ bool FirmwareProcessor::serve_core(BusAccess& access) {
   }
   if (!in_tables && offset >= regs::kFirmwareBlocks[regs::service::kBlock.index].offset)
     return true;
+  if (access.debug) {
+    const std::optional<std::uint32_t> value = bus_->peek(offset);
+    access.set_value(value.value_or(0));
+    return value.has_value();
+  }
   if (!access.write) {
     access.set_value(bus_->read(offset));
     return true;

@@ -21,6 +21,9 @@ class NetworkInterface {
   EventReport& events() { return events_; }
   /// What `core.reset` does, but behind the driver's back: it is told by an interrupt.
   void reset_unasked();
+  const Tlb& tlb() const { return translator_.tlb(); }
+  /// Null if it has never been enabled.
+  const Process* process(std::uint32_t index) const { return processes_[index].get(); }
   /// Serves an access to the windows of the BAR. Empty if the offset is in none of them.
   std::optional<bool> access_window(std::uint64_t offset, const BusAccess& access);
   void count(Counters& counters) const;

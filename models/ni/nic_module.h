@@ -31,6 +31,7 @@ class NicModule : public sc_core::sc_module {
   /// For observers. The second is null on a bus without configuration space.
   const RegisterFile& register_file() const { return register_file_; }
   const PciConfig* pci() const { return pci_ ? &*pci_ : nullptr; }
+  const NetworkInterface& interface() const { return interface_; }
   void count(Counters& counters) const;
 
  private:

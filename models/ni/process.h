@@ -46,6 +46,9 @@ class Process final : private RingOwner, private Transmitter::Owner {
   DescriptorRing<regs::Command>& commands() { return commands_; }
   DescriptorRing<regs::Receive>& receives() { return receives_; }
   CompletionRing& completions() { return completions_; }
+  const DescriptorRing<regs::Command>& commands() const { return commands_; }
+  const DescriptorRing<regs::Receive>& receives() const { return receives_; }
+  const CompletionRing& completions() const { return completions_; }
 
   /// The sent, unfinished command that a reply is for, or null. A reply counts as progress.
   const regs::Command* match_reply(const PacketBody& reply);

@@ -5,8 +5,11 @@ namespace {
 
 using regs::Status;
 
+constexpr Field kTagProcess{0, 8};
+constexpr unsigned kTagPage = 16;
+
 std::uint64_t tag_of(std::uint32_t process, std::uint64_t address, unsigned page_log2) {
-  return address >> page_log2 << 16 | page_log2 << 8 | process;
+  return address >> page_log2 << kTagPage | page_log2 << kTagProcess.width | process;
 }
 
 }  // namespace
@@ -57,6 +60,14 @@ void Tlb::invalidate(std::uint32_t region_index) {
 void Tlb::clear() {
   by_tag_.clear();
   by_recency_.clear();
+}
+
+std::vector<Tlb::Page> Tlb::pages() const {
+  std::vector<Page> pages;
+  for (const auto& [tag, mapping] : by_recency_) {
+    pages.push_back({kTagProcess.get(tag), tag >> kTagPage << mapping.region.page_log2(), mapping});
+  }
+  return pages;
 }
 
 }  // namespace apevp

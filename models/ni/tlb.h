@@ -2,6 +2,7 @@
 
 #include <list>
 #include <unordered_map>
+#include <vector>
 
 #include "register_map.h"
 
@@ -40,6 +41,12 @@ struct PageMapping {
 /// A fully associative cache of host and GPU pages that evicts the least recently used.
 class Tlb {
  public:
+  struct Page {
+    std::uint32_t process;
+    std::uint64_t address;
+    PageMapping mapping;
+  };
+
   explicit Tlb(std::uint32_t entries) : capacity_(entries) {}
 
   /// Null on a miss. A page that is cached for another buffer than the address's is a miss.
@@ -47,6 +54,8 @@ class Tlb {
   void insert(std::uint32_t process, std::uint64_t address, const PageMapping& mapping);
   void invalidate(std::uint32_t region_index);
   void clear();
+  /// The most recently used comes first.
+  std::vector<Page> pages() const;
 
  private:
   struct Entry {

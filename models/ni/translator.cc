@@ -65,6 +65,13 @@ std::uint32_t Translator::read(std::uint32_t offset) {
   return static_cast<std::uint32_t>(value);
 }
 
+std::optional<std::uint32_t> Translator::peek(std::uint32_t offset) {
+  if (in_tables(offset, 4)) return read(offset);
+  std::uint64_t value = 0;
+  if (!registers_.read(offset, 4, value, true)) return std::nullopt;
+  return static_cast<std::uint32_t>(value);
+}
+
 void Translator::write(std::uint32_t offset, std::uint32_t value) {
   registers_.write(offset, 4, value);
 }

@@ -51,6 +51,7 @@ class Translator final : private FirmwareBus {
   bool draining() const;
   void reset();
 
+  const Tlb& tlb() const { return tlb_; }
   std::uint64_t hits() const { return hits_; }
   std::uint64_t misses() const { return misses_; }
 
@@ -72,6 +73,7 @@ class Translator final : private FirmwareBus {
   };
 
   std::uint32_t read(std::uint32_t offset) override;
+  std::optional<std::uint32_t> peek(std::uint32_t offset) override;
   void write(std::uint32_t offset, std::uint32_t value) override;
 
   void finish_lookup();

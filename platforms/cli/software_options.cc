@@ -14,6 +14,19 @@ std::string firmware_file(const FirmwareChoice& choice, const SoftwareTree& tree
   return tree.is_reference() ? "" : tree.native_firmware();
 }
 
+std::uint16_t parse_gdb_port(const std::string& text, const Platform& platform) {
+  const std::uint64_t port = parse_count(text);
+  if (port > UINT16_MAX) throw InputError("a port is a number from 0 to 65535");
+  if (platform.host.cpu == HostCpu::kNative &&
+      platform.firmware.kind == FirmwareChoice::Kind::kNative) {
+    throw InputError(
+        "this platform has no RV32 core; set host.cpu=rv32 or nic.firmware=rv32. To debug native "
+        "code, run 'gdb --args apevp ... --watchdog 0', as docs/reference/native-host.md "
+        "describes");
+  }
+  return static_cast<std::uint16_t>(port);
+}
+
 }  // namespace
 
 std::vector<Option> software_options() {
@@ -27,7 +40,9 @@ std::vector<Option> software_options() {
        "20"},
       {"misuse", "ACTION",
        "When software misuses the hardware: warn, fail (stop at the first, with status 1) or off",
-       "warn"}};
+       "warn"},
+      {"gdb", "PORT",
+       "Wait for GDB on this port of 127.0.0.1, to debug the RV32 cores; 0 picks a free one"}};
 }
 
 SoftwareTree open_software_tree(const std::optional<std::string>& folder) {
@@ -49,6 +64,10 @@ Job prepare_job(const Platform& platform, const Arguments& arguments, const Soft
   Job job;
   job.watchdog_seconds =
       static_cast<unsigned>(std::min(arguments.parse("watchdog", parse_count), kLongestWatch));
+  if (arguments.given("gdb")) {
+    job.gdb_port = arguments.parse(
+        "gdb", [&](const std::string& text) { return parse_gdb_port(text, platform); });
+  }
   if (!bundled.empty()) {
     job.program = tree.program(
         platform.host.cpu == HostCpu::kNative ? Target::kNative : Target::kRv32, bundled);

@@ -24,6 +24,7 @@ class Board : public sc_core::sc_module {
 
   Host& host() { return *host_; }
   FirmwareCore& firmware() { return *firmware_; }
+  HostBus& bus() { return bus_; }
   NicModule& nic() { return *nic_; }
   Switch& fabric() { return nic_->fabric(); }
   /// Call it before the simulation starts.

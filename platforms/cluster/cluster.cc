@@ -114,10 +114,18 @@ void judge_misuse(Cluster& cluster, MisusePolicy policy, Stop stop, Outcome& out
   outcome.status = RunStatus::kFailed;
 }
 
+Stop simulate(const Cluster& cluster, Time limit) {
+  const Stop stop = simulate_until(limit);
+  const auto spins = [](const auto& board) { return board->host().report().spinning; };
+  const bool spins_to_limit = stop == Stop::kAtRest && limit < kEndOfTime &&
+                              std::any_of(cluster.boards.begin(), cluster.boards.end(), spins);
+  return spins_to_limit ? Stop::kTimeLimit : stop;
+}
+
 }  // namespace
 
 ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
-                       const NodeSoftware& software) {
+                       const NodeSoftware& software, Supervisor* supervisor) {
   const std::uint32_t nodes = Torus(platform).nodes();
   check_fits_machine(nodes, kBytesPerBoard);
   static auto& cluster = *new Cluster;
@@ -136,12 +144,10 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
     cluster.curfew.emplace(cluster.boards);
   }
 
-  Stop stop = simulate_until(options.time_limit);
-  const auto spins = [](const auto& board) { return board->host().report().spinning; };
-  if (stop == Stop::kAtRest && options.time_limit < kEndOfTime &&
-      std::any_of(cluster.boards.begin(), cluster.boards.end(), spins)) {
-    stop = Stop::kTimeLimit;
-  }
+  if (supervisor != nullptr) supervisor->attach(cluster.boards);
+  Stop stop = simulate(cluster, options.time_limit);
+  while (supervisor != nullptr && supervisor->revives(stop))
+    stop = simulate(cluster, options.time_limit);
   const Time end = stop == Stop::kTimeLimit ? options.time_limit : Scheduler::kernel_time();
   ClusterRun run;
   for (const auto& board : cluster.boards) {

@@ -12,9 +12,21 @@ struct ClusterRun {
   std::vector<FirmwareCore::Report> firmware;
 };
 
+/// Follows a run from outside, as a debugger does.
+class Supervisor {
+ public:
+  /// Before the simulation starts.
+  virtual void attach(const std::vector<std::unique_ptr<Board>>& boards) = 0;
+  /// The simulation has stopped. True if there may be more to simulate after all.
+  virtual bool revives(Stop stop) = 0;
+
+ protected:
+  ~Supervisor() = default;
+};
+
 /// Builds every node, and runs until their software has ended or cannot go on.
 /// A process can do this once. The models are never destroyed, which would take quadratic time.
 ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
-                       const NodeSoftware& software);
+                       const NodeSoftware& software, Supervisor* supervisor = nullptr);
 
 }  // namespace apevp

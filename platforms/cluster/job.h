@@ -13,6 +13,8 @@ struct Job {
   /// Empty for the bundled native firmware.
   std::string firmware;
   unsigned watchdog_seconds = 0;
+  /// Where to wait for GDB. Port 0 is any that is free.
+  std::optional<std::uint16_t> gdb_port;
   /// If set, gets each line that a node prints.
   std::function<void(std::uint32_t node, std::string_view line)> echo;
 

@@ -6,6 +6,7 @@
 #include "platforms/cluster/card.h"
 #include "platforms/cluster/findings.h"
 #include "platforms/config/text.h"
+#include "platforms/gdb/debugger.h"
 #include "platforms/native/guarded_firmware.h"
 #include "platforms/native/native_hosts.h"
 #include "platforms/rv32/rv32_host.h"
@@ -19,6 +20,7 @@ struct Loaded {
   std::optional<rv32::Image> firmware;
   std::optional<NativeProgram> native_firmware;
   FirmwareImage firmware_image;
+  std::optional<gdb::Debugger> debugger;
 };
 
 void load_firmware(const Platform& platform, const Job& job, Loaded& loaded) {
@@ -61,6 +63,14 @@ HostFactory rv32_hosts(const Platform& platform, const Job& job, Time time_limit
   };
 }
 
+/// Null unless the job asks for one.
+gdb::Debugger* debugger_of(const Platform& platform, const Job& job, Loaded& loaded) {
+  if (!job.gdb_port) return nullptr;
+  const gdb::Debugger::Files files{loaded.program ? job.program : "",
+                                   loaded.firmware ? job.firmware : ""};
+  return &loaded.debugger.emplace("gdb", platform, *job.gdb_port, files, guard::interrupted);
+}
+
 [[noreturn]] void report_interrupt(const ClusterRun& run) {
   Findings findings;
   for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
@@ -84,8 +94,14 @@ ClusterRun run_job(const Platform& platform, const RunOptions& options, const Jo
   // A huge page under each node's stack and heap would take megabytes for the few pages used.
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   guard::install(job.watchdog_seconds);
-  ClusterRun run = run_cluster(platform, options, software);
+  gdb::Debugger* debugger = debugger_of(platform, job, loaded);
+  RunOptions debugged = options;
+  if (debugger != nullptr) {
+    debugged.on_misuse = [debugger](const MisuseFinding& finding) { debugger->stop_at(finding); };
+  }
+  ClusterRun run = run_cluster(platform, debugged, software, debugger);
   if (guard::interrupted()) report_interrupt(run);
+  if (debugger != nullptr) debugger->report_end(run);
   return run;
 }
 

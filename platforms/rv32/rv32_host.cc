@@ -229,6 +229,7 @@ void Rv32Host::end(int code, std::string state) {
 }
 
 void Rv32Host::finish(Time end, Counters& counters) {
+  core_.catch_up(end);
   report_ = report();
   core_.settle(end);
   console_.end_line();

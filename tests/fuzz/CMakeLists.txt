@@ -16,3 +16,4 @@ apevp_fuzzer(link_words apevp_link)
 apevp_fuzzer(elf apevp_elf apevp_cpu)
 # The loader's own library would bring in the whole cluster.
 target_sources(fuzz_elf PRIVATE ${PROJECT_SOURCE_DIR}/platforms/rv32/image.cc)
+apevp_fuzzer(gdb apevp_rsp)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+
+#include "models/cpu/core.h"
+#include "platforms/rsp/session.h"
+
+namespace apevp::gdb {
+
+/// A core as GDB sees it. Looking at it changes nothing.
+class Thread {
+ public:
+  enum class Kind : std::uint8_t { kHost, kNic };
+
+  Thread(rv32::Core& core, rsp::ThreadId id, std::uint32_t node, Kind kind, Window memory)
+      : core_(core), id_(id), node_(node), kind_(kind), memory_(memory) {}
+
+  rv32::Core& core() const { return core_; }
+  rsp::ThreadId id() const { return id_; }
+  std::uint32_t node() const { return node_; }
+  Kind kind() const { return kind_; }
+  /// What it runs from.
+  Window memory() const { return memory_; }
+  rsp::Target::ThreadInfo describe() const;
+
+  std::optional<std::uint32_t> read_register(std::uint32_t number);
+  bool write_register(std::uint32_t number, std::uint32_t value);
+  std::string read_memory(std::uint32_t address, std::uint32_t length);
+  bool write_memory(std::uint32_t address, std::string_view bytes);
+
+  /// From the core's own thread only. Watchpoints count within its memory, if it `watches`.
+  void take_points(const rsp::Points& points, bool watches);
+  /// Wakes a spinning core whose loop would meet one of these.
+  void wake_for(const rsp::Points& points, bool watches);
+  std::optional<rsp::Point> breakpoint_at_pc() const;
+
+  /// Shows the open device access as done, though it has yet to take its time.
+  void anticipate();
+  /// The access is over. Returns whether it was anticipated.
+  bool end_access();
+  /// For a core that was reset in its access.
+  void forget_access();
+
+ private:
+  bool transport(bool write, std::uint32_t address, void* data, std::uint32_t length);
+  /// One access, or a part of the word around it. Empty if there is nothing to read.
+  std::string read_device(std::uint32_t address, std::uint32_t length);
+  bool is_anticipating() const { return core_.in_device_access() && !anticipated_.empty(); }
+  bool write_hart(std::uint32_t number, std::uint32_t value);
+
+  rv32::Core& core_;
+  rsp::ThreadId id_;
+  std::uint32_t node_;
+  Kind kind_;
+  Window memory_;
+  rsp::Points points_;
+  bool watches_ = true;
+  /// By register number: what GDB sees in place of the hart's values, and what it has written.
+  std::map<std::uint32_t, std::uint32_t> anticipated_;
+  std::map<std::uint32_t, std::uint32_t> written_;
+};
+
+}  // namespace apevp::gdb
