@@ -12,8 +12,6 @@ constexpr Word kRs1 = 31 << 15;
 constexpr Word kRs2 = 31 << 20;
 constexpr Word kRd = 31 << 7;
 
-enum Kind { kCompute, kAccess, kAtomic, kBranch, kJump, kIndirect };
-
 bool is_compressed(Word bits) { return (bits & 3) != 3; }
 
 /// The registers that an instruction may read. Setting one that it does not read does no harm.
@@ -29,6 +27,8 @@ std::array<Word, 2> sources_of(Word bits) {
 }
 
 }  // namespace
+
+enum Kind { kCompute, kAccess, kAtomic, kBranch, kJump, kIndirect };
 
 struct RandomStream::Form {
   Kind kind;
