@@ -118,7 +118,7 @@ TEST_F(NicFirmware, ItsFailuresAreDiagnosed) {
   EXPECT_THAT(diagnosis("return 4;", 1), HasSubstr("firmware exited with code 4"));
   EXPECT_THAT(diagnosis("for (;;) {}", 1),
               ContainsRegex("has not said that it is ready.* in main"));
-  EXPECT_THAT(diagnosis("ape_firmware_start(); for (;;) {}", 3),
+  EXPECT_THAT(diagnosis("ape_firmware_start(); for (;;) {}", 1),
               HasSubstr("a TLB miss waits for its NIC's firmware in main"));
 }
 
