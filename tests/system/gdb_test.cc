@@ -53,7 +53,8 @@ class Gdb : public Workspace {
   Words gdb_command(const std::string& commands) const {
     Words words{"gdb-multiarch", "-batch", "-nx", "-ex", "target remote 127.0.0.1:" + port_};
     std::istringstream text(commands);
-    for (std::string command; std::getline(text, command, ';');) words.insert(words.end(), {"-ex", command});
+    for (std::string command; std::getline(text, command, ';');)
+      words.insert(words.end(), {"-ex", command});
     return words;
   }
 
@@ -89,15 +90,18 @@ class Gdb : public Workspace {
 TEST_F(Gdb, NoHitIsMissedOnADeviceAccess) {
   start(scenario("loads", 4));
   expect_in_order(
-      debug("x/i load; break *load; ignore 1 1000; break *load if apevp_node == 3; ignore 2 1000; break *load thread 2; ignore 3 1000; break exit thread 4; continue; info breakpoints; continue"),
+      debug("x/i load; break *load; ignore 1 1000; break *load if apevp_node == 3; ignore 2 1000; "
+            "break *load thread 2; ignore 3 1000; break exit thread 4; continue; info breakpoints; "
+            "continue"),
       {"lw\ta0,0(a0)", "hit 86 times", "hit 23 times", "hit 21 times", "exited normally"});
   expect_results_as_without_gdb();
 }
 
 TEST_F(Gdb, NoHitIsMissedRightAfterADeviceAccess) {
   start(scenario("loads", 4));
-  const std::string log =
-      debug("dprintf *load_twice,\"first %d %d\\n\", apevp_node, counter; dprintf *second_load,\"second %d %d\\n\", apevp_node, counter; continue");
+  const std::string log = debug(
+      "dprintf *load_twice,\"first %d %d\\n\", apevp_node, counter; dprintf *second_load,\"second "
+      "%d %d\\n\", apevp_node, counter; continue");
   for (int node = 0; node < 4; ++node) {
     for (int round = 0; round < 20 + node; ++round) {
       const std::string hit = ' ' + std::to_string(node) + ' ' + std::to_string(round) + '\n';
@@ -109,10 +113,15 @@ TEST_F(Gdb, NoHitIsMissedRightAfterADeviceAccess) {
 
 TEST_F(Gdb, StepsOverDevicesTrapsAndSleep) {
   start(scenario("steps", 2));
-  expect_in_order(debug("break *load thread 2; continue; stepi; print/x $a0; delete; finish; tbreak *load thread 2; continue; stepi; print/x $a0; tbreak *the_ecall thread 2; continue; stepi; info symbol $pc; print $mcause; tbreak *doze thread 2; continue; set $before = $time; stepi; info symbol $pc; print $time - $before > 900; stepi 3; info symbol $pc; hbreak twice thread 2; continue; finish; continue"),
-                  {"\"node 1 host\" hit Breakpoint 1", "$1 = 0x1234", "Value returned is $2 = 4660",
-                   "$3 = 0x1234", "handler in section", "$4 = 11", "awake in section", "$5 = 1", "steps + ",
-                   "twice (value=", "Value returned is $6 = 84", "exited normally"});
+  expect_in_order(
+      debug("break *load thread 2; continue; stepi; print/x $a0; delete; finish; tbreak *load "
+            "thread 2; continue; stepi; print/x $a0; tbreak *the_ecall thread 2; continue; stepi; "
+            "info symbol $pc; print $mcause; tbreak *doze thread 2; continue; set $before = $time; "
+            "stepi; info symbol $pc; print $time - $before > 900; stepi 3; info symbol $pc; hbreak "
+            "twice thread 2; continue; finish; continue"),
+      {"\"node 1 host\" hit Breakpoint 1", "$1 = 0x1234", "Value returned is $2 = 4660",
+       "$3 = 0x1234", "handler in section", "$4 = 11", "awake in section", "$5 = 1", "steps + ",
+       "twice (value=", "Value returned is $6 = 84", "exited normally"});
   expect_results_as_without_gdb();
 }
 
@@ -129,7 +138,9 @@ TEST_F(Gdb, NextKeepsItsPlaceWhileOtherNodesPassTheSameCode) {
 TEST_F(Gdb, ChangesRegistersAndMemoryAndCallsFunctions) {
   start(scenario("steps", 2));
   expect_in_order(
-      debug("set var answer = 1; load; print answer; break *load thread 2; continue; print twice(21); stepi; set $a0 = 0x99; set var answer = 45; set $mscratch = 5; delete; thread 1; print answer + $mscratch; thread 2; print answer + $mscratch; continue"),
+      debug("set var answer = 1; load; print answer; break *load thread 2; continue; print "
+            "twice(21); stepi; set $a0 = 0x99; set var answer = 45; set $mscratch = 5; delete; "
+            "thread 1; print answer + $mscratch; thread 2; print answer + $mscratch; continue"),
       {"$1 = 42", "$2 = 42", "$3 = 42", "$4 = 50", "exited with code 06"});
   const Json run = finish(1);
   EXPECT_EQ(console_of(run, 0), "loaded 0x1234\nloaded 0x1234\n");
@@ -138,17 +149,26 @@ TEST_F(Gdb, ChangesRegistersAndMemoryAndCallsFunctions) {
 
 TEST_F(Gdb, WatchesMemoryAndDevices) {
   start(scenario("loads", 2));
-  expect_in_order(debug("monitor watch 1; watch counter; continue; continue; delete; rwatch counter; continue; delete; awatch *(int*)0x40000010; continue; continue; info symbol $pc; delete; monitor watch all; awatch counter; ignore 4 1000; continue"),
-                  {"\"node 1 host\" hit Hardware watchpoint", "Old value = 0\nNew value = 1",
-                   "Old value = 1\nNew value = 2", "hit Hardware read watchpoint", "Value = 2",
-                   "hit Hardware access", "hit Hardware access", "load + 2", "'monitor watch NODE'",
-                   "exited normally"});
+  expect_in_order(
+      debug("monitor watch 1; watch counter; continue; continue; delete; rwatch counter; continue; "
+            "delete; awatch *(int*)0x40000010; continue; continue; info symbol $pc; delete; "
+            "monitor watch all; awatch counter; ignore 4 1000; continue"),
+      {"\"node 1 host\" hit Hardware watchpoint", "Old value = 0\nNew value = 1",
+       "Old value = 1\nNew value = 2", "hit Hardware read watchpoint", "Value = 2",
+       "hit Hardware access", "hit Hardware access", "load + 2", "'monitor watch NODE'",
+       "exited normally"});
   expect_results_as_without_gdb();
 }
 
 TEST_F(Gdb, SeesDmaTheFirmwareAndTheNic) {
   start(scenario("put", 2, {"--set", "nic.firmware=rv32"}));
-  expect_in_order(debug(board().await("(add-symbol-file .*)\n") + "; info threads; tbreak ape_firmware_serve_miss thread 4; continue; next 2; x/2wx 0x70000010; x/wx 0x71fffff0; print apevp_node; monitor watch; watch inbox; continue; delete; break marker thread 1; continue; monitor time; monitor rings; monitor tlb 0; monitor links; thread 2; monitor registers queue[0].status; monitor registers 0 LINK.control; monitor tlb 2; monitor registers cor.reset; monitor ring; monitor help; detach"),
+  expect_in_order(debug(board().await("(add-symbol-file .*)\n") +
+                        "; info threads; tbreak ape_firmware_serve_miss thread 4; continue; next "
+                        "2; x/2wx 0x70000010; x/wx 0x71fffff0; print apevp_node; monitor watch; "
+                        "watch inbox; continue; delete; break marker thread 1; continue; monitor "
+                        "time; monitor rings; monitor tlb 0; monitor links; thread 2; monitor "
+                        "registers queue[0].status; monitor registers 0 LINK.control; monitor tlb "
+                        "2; monitor registers cor.reset; monitor ring; monitor help; detach"),
                   {"\"node 0 host\" (running)",
                    "\"node 1 nic\" (not started)",
                    "\"node 1 nic\" hit Temporary",
@@ -183,7 +203,9 @@ TEST_F(Gdb, SeesDmaTheFirmwareAndTheNic) {
 TEST_F(Gdb, ReadsDevicesWithNoSideEffects) {
   start(scenario("devices", 1));
   expect_in_order(
-      debug("break marker; continue; print *(char*)0x10000000; print *(char*)0x10000000; print *(int*)0xc200004; print *(int*)0xc200004; print/x *(short*)0x40000002; x/wx 0x40000800; set *(int*)0x100000 = 0x5555; continue"),
+      debug("break marker; continue; print *(char*)0x10000000; print *(char*)0x10000000; print "
+            "*(int*)0xc200004; print *(int*)0xc200004; print/x *(short*)0x40000002; x/wx "
+            "0x40000800; set *(int*)0x100000 = 0x5555; continue"),
       {"$1 = 120", "$2 = 120", "$3 = 10", "$4 = 10", "$5 = 0xa9e0", "Cannot access memory",
        "Cannot access memory", "exited normally"});
   expect_results_as_without_gdb();
@@ -192,7 +214,8 @@ TEST_F(Gdb, ReadsDevicesWithNoSideEffects) {
 TEST_F(Gdb, DebugsFirmwareUnderANativeHostAndItsWatchdog) {
   start({"bench", "apenet-plus", "latency", "--sizes", "32", "--set", "nic.firmware=rv32", "--set",
          "topology.dims=2", "--watchdog", "1"});
-  expect_in_order(debug("break ape_firmware_serve_miss thread 2; continue; shell sleep 1.3; monitor rings; delete; continue"),
+  expect_in_order(debug("break ape_firmware_serve_miss thread 2; continue; shell sleep 1.3; "
+                        "monitor rings; delete; continue"),
                   {"\"node 1 nic\" hit Breakpoint 1", "queue 0: open", "exited normally"});
   expect_results_as_without_gdb();
 }
@@ -230,8 +253,9 @@ TEST_F(Gdb, StopsAtADeadlockAndAtTheTimeLimit) {
 
 TEST_F(Gdb, ASpinningProgramRunsUntilCtrlC) {
   start(scenario("spin", 1));
-  Background gdb(gdb_command("continue; info threads; stepi; print twice(4); set var released = 1; continue"),
-                 folder(), "gdb.log");
+  Background gdb(
+      gdb_command("continue; info threads; stepi; print twice(4); set var released = 1; continue"),
+      folder(), "gdb.log");
   gdb.await("Ctrl-C stops it");
   gdb.signal(SIGINT);
   gdb.wait();
@@ -279,9 +303,7 @@ TEST_F(Gdb, SurvivesBadPacketsAndDroppedDebuggers) {
     EXPECT_THAT(second.ask("c", "\x03"), StartsWith("T02"));
     break;
   }
-  expect_in_order(
-      debug("thread apply all set var released = 1; continue"),
-      {"exited normally"});
+  expect_in_order(debug("thread apply all set var released = 1; continue"), {"exited normally"});
   finish(0);
 }
 

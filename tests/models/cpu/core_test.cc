@@ -81,6 +81,7 @@ struct CoreTest : testing::Test, CoreDebugger {
   }
   void stopped(Core& /*core*/, Reason /*reason*/) override {}
   void running(Core& /*core*/) override { ++slices; }
+  void accessed_device(Core& /*core*/) override {}
 
   Ram ram{{kRam, 64 * kKibibyte}, 0};
   Core core{"core", {500 * kMegahertz, kQuantum}};
