@@ -9,7 +9,7 @@
 namespace apevp {
 
 /// Names the function behind an access from a program's symbols. It looks through the accessors:
-/// the port's functions, and the driver's `ape_read` and `ape_write`.
+/// the port's functions, the driver's `ape_read` and `ape_write`, and `ape_ring_doorbell`.
 class SymbolNames final : public CodeNames {
  public:
   /// `symbols` must outlive this.

@@ -36,7 +36,8 @@ class Misuse : public testing::WithParamInterface<std::string>, public ScenarioT
   std::string finds(const std::string& scenario, const Finding& expected,
                     const Settings& settings = {}, int status = 0) const {
     SCOPED_TRACE(scenario);
-    const Finished run = apevp(command({scenario}, settings, {"--json", "-"}));
+    const Finished run =
+        apevp(command({scenario}, settings, {"--json", "-", "--log", "driver=off"}));
     EXPECT_EQ(run.status, status) << run;
     const Json result = Json::parse(run.out);
     EXPECT_EQ(result.at("misuses").size(), 1U) << run.err;
@@ -195,7 +196,7 @@ TEST_F(RegisterLog, NamesRegistersFieldsAndFunctions) {
         "read address 0x30000000 = 0xffffffff in ape_pci_attach (",
         "read core.type = 0xa9e00001 in find_blocks (",
         "read link[1].status = 0x00000003 {state=3 peer_status=0} in read_state (links.c:",
-        "write router.ring[0] = 0x00010002 {radix=2 position=1} in program_node (",
+        "write router.ring[0] = 0x00010002 {radix=2 position=1} in program_routes (",
         "write msix_table[0]+12 = 0x00000000 {masked=0} in ape_msix_route (",
         "write region_table[0]+8 = ", "{length[31:0]=", "write page_table[0] = 0x",
         "write gpu.map = 0x80000000 {page=0 valid=1} in map_slot (",

@@ -52,7 +52,7 @@ static void announce_receives(uint32_t count) {
 static void arm(uint32_t taken) { ape_write(device, queue.doorbell + APE_DOORBELL_ARM, taken); }
 
 static void await_interrupt(void) {
-  ape_system_await_interrupt(queue.process, APE_FOREVER, "a completion");
+  ape_system_await_interrupt(queue.process, APE_FOREVER, APE_FOREVER, "a completion");
 }
 
 static void settle(void) { ape_compute_ns(SETTLE_NS); }
