@@ -69,6 +69,8 @@ static bool events_are_right(unsigned behind) {
     }
     if (event.kind != kind || event.immediate != i || event.offset != offsets[i] ||
         event.length != lengths[i] || (kind != APE_EVENT_DONE && event.node != behind)) {
+      /* A later transfer can arrive before we hear that one has failed, which is then the cause. */
+      MUST(ape_flush(ape));
       fprintf(stderr, "the event of transfer %u is wrong\n", i);
       return false;
     }
