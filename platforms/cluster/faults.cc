@@ -17,7 +17,7 @@ bool covers(FaultEvent aim, FaultEvent event) {
 Faults::Faults(const std::vector<Fault>& faults, const Network& network, Nodes nodes)
     : network_(network), nodes_(std::move(nodes)) {
   for (const Fault& fault : faults) {
-    Aimed& aimed = all_.emplace_back(Aimed{fault});
+    Aimed& aimed = all_.emplace_back(Aimed{fault, fmt::format("node{}", fault.node)});
     if (!fault.on) {
       scheduler_.at(fault.at, [this, &aimed] { strike_on_time(aimed); });
       continue;
@@ -78,8 +78,7 @@ bool Faults::see(std::uint32_t node, FaultEvent event,
 void Faults::strike(Aimed& aimed, const std::string& victim) {
   const Fault& fault = aimed.fault;
   aimed.struck = true;
-  const std::string source = fmt::format("node{}", fault.node);
-  Logger(fault.is_of_link() ? Component::kPhy : Component::kNi, source.c_str())
+  Logger(fault.is_of_link() ? Component::kPhy : Component::kNi, aimed.source.c_str())
       .warn("the fault {} strikes {}", config::name_of(fault.kind), victim);
 }
 

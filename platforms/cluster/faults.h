@@ -29,6 +29,8 @@ class Faults {
  private:
   struct Aimed {
     Fault fault;
+    /// Of its warning, which may be held back and written later.
+    std::string source;
     /// Events of its sort since its time.
     std::uint64_t seen = 0;
     bool struck = false;

@@ -112,6 +112,24 @@ TEST_F(Faults, TheDataPathInRtlTakesThemToo) {
   EXPECT_GT(metric(run, 1, "resets"), 0);
 }
 
+TEST_F(Faults, TheRv32PortRecoversToo) {
+  build("faults", {"--target", "rv32"});
+  const Settings rv32{"host.cpu=rv32"};
+  const Json run =
+      survives({"exchange", "interrupts"},
+               {nth("dma-error", "dma-read", 2), nth("nic-reset", "doorbell", 10)}, rv32);
+  EXPECT_GT(metric(run, 1, "resets"), 0);
+  const Json slept =
+      survives({"long_sleep", "interrupts"}, {nth("lost-interrupt", "interrupt", 1, "1s")}, rv32);
+  EXPECT_NEAR(metric(slept, 1, "late_ns"), 1.5e6, 6e5);
+}
+
+TEST_F(Faults, OneThatStrikesIsLoggedWithItsNode) {
+  EXPECT_THAT(apevp(command({"exchange"}, with({nth("nic-reset", "doorbell", 3)}))).err,
+              HasSubstr(": node1: warn: the fault nic-reset strikes the network interface, after a "
+                        "doorbell of process 0\n"));
+}
+
 TEST_F(Faults, OneThatNeverStrikesIsNamed) {
   const Finished run =
       apevp(command({"exchange"}, with({nth("lost-interrupt", "interrupt", 9), reset_at("1s")})));
