@@ -4,8 +4,9 @@
 
 namespace apevp {
 
-/// Ends a run that is over though a core still runs: every host has ended, or a host or a firmware
-/// has taken a fatal trap. It looks only now and then, which lets other nodes reach the same fate.
+/// Ends a run that is over though a core still runs: every host has ended, a host or a firmware has
+/// taken a fatal trap, or a host is still busy well after another has failed. It looks only now and
+/// then, which lets other nodes reach the same fate.
 class Curfew {
  public:
   explicit Curfew(const std::vector<std::unique_ptr<Board>>& boards);

@@ -45,6 +45,10 @@ class Host : public sc_core::sc_module {
   virtual bool has_ended() const = 0;
   /// Whether it has failed in a way that ends the whole run.
   virtual bool ends_run() const { return false; }
+  /// When it exited with a code other than 0, if it is of a kind that can be busy.
+  virtual Time failed_at() const { return kNever; }
+  /// Whether it is executing instructions, which might go on for ever.
+  virtual bool is_busy() const { return false; }
   /// Called once, as the run ends at this time.
   virtual void finish(Time /*end*/, Counters& /*counters*/) {}
 

@@ -7,7 +7,8 @@ namespace {
 
 bool is_accessor(std::string_view function) {
   function = function.substr(0, function.find('.'));  // the compiler's copies, such as NAME.isra.0
-  return function.rfind("ape_port_", 0) == 0 || function == "ape_read" || function == "ape_write" ||
+  return function.rfind("ape_port_", 0) == 0 || function == "memcpy" || function == "memmove" ||
+         function == "memset" || function == "ape_read" || function == "ape_write" ||
          function == "ape_ring_doorbell";
 }
 

@@ -87,7 +87,8 @@ void Symbols::read_symbols() {
       const bool is_code = gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) != nullptr &&
                            (home.sh_flags & SHF_EXECINSTR) != 0 && type != STT_OBJECT;
       // A label in assembly code has no size, and stands for the rest of its section.
-      const bool is_label = is_code && symbol.st_size == 0;
+      const bool is_label =
+          is_code && symbol.st_size == 0 && symbol.st_value - home.sh_addr < home.sh_size;
       symbols_.push_back({symbol.st_value,
                           is_label ? home.sh_addr + home.sh_size - symbol.st_value : symbol.st_size,
                           is_code, name});

@@ -13,6 +13,8 @@ namespace apevp::rv32 {
 namespace {
 
 constexpr std::size_t kMostSegments = 256;
+// A segment this far past the start of its memory was linked for another, and is not just large.
+constexpr std::uint64_t kElsewhere = std::uint64_t{256} << 20;
 constexpr std::size_t kReturnAddress = 1;
 constexpr std::size_t kDeepestStack = 64;
 constexpr std::size_t kMostNamed = 4;
@@ -102,7 +104,7 @@ void Image::add_segment(const GElf_Phdr& segment, const Home& home) {
   const bool headers_below = segment.p_offset == 0 && segment.p_paddr < base &&
                              base - segment.p_paddr <= segment.p_filesz && !has_section_below(base);
   const std::uint64_t start = headers_below ? base : segment.p_paddr;
-  if (start < base) {
+  if (start < base || start - base >= std::max(home.range.size, kElsewhere)) {
     throw file_.refusal(
         fmt::format("it loads at {:#010x}, but {} starts at {:#010x}", start, home.name, base));
   }

@@ -28,6 +28,10 @@ class Rv32Host final : public Host {
   HostReport report() const override;
   bool has_ended() const override { return report_.exit_code.has_value(); }
   bool ends_run() const override { return trapped_; }
+  Time failed_at() const override {
+    return report_.exit_code.value_or(0) != 0 ? report_.ended : kNever;
+  }
+  bool is_busy() const override { return core_.state() == Core::State::kRunning; }
   void finish(Time end, Counters& counters) override;
 
  private:

@@ -75,6 +75,16 @@ TEST_F(Rv32Board, ATrapGivesItsCauseAddressAndFunction) {
                     HasSubstr("node 1: running in trap_beside_a_busy_node")));
 }
 
+TEST_F(Rv32Board, ABusyNodeDoesNotHideAnothersFailure) {
+  EXPECT_THAT(diagnosis(1, "failure_beside_a_busy_node"),
+              AllOf(HasSubstr("node 0: exited with code 3"), HasSubstr("node 1: running")));
+}
+
+TEST_F(Rv32Board, AMisuseThroughMemcpyIsItsCallers) {
+  EXPECT_THAT(apevp(command({"copy_onto_registers"}, {})).err,
+              HasSubstr("misuse in copy_onto_registers"));
+}
+
 TEST_F(Rv32Board, AProgramThatCannotGoOnIsDiagnosed) {
   EXPECT_THAT(diagnosis(3, "spin"), HasSubstr("spinning in a loop that changes nothing in spin"));
   EXPECT_THAT(diagnosis(3, "wait_for_nothing"), HasSubstr("nodes 0-1: waiting for an event"));
@@ -134,6 +144,11 @@ TEST_F(Rv32Images, TheFinisherAndTohostGiveTheExitCode) {
   EXPECT_EQ(code_of("lui t0, %hi(tohost); addi t0, t0, %lo(tohost); li t1, 11", 1), 5);
 }
 
+TEST_F(Rv32Images, CodeThatNothingCalledHasNoCaller) {
+  const Json crashed = results(run(assemble("ebreak", {"-Wl,-N,-Ttext=0x80000000"})), 1);
+  EXPECT_THAT(text_of(crashed["diagnosis"]), testing::EndsWith(" in _start"));
+}
+
 TEST_F(Rv32Images, AHandlerThatNeverReturnsShowsItsTrap) {
   const std::string file =
       assemble("la t0, 1f; .insn i 0x73, 1, zero, t0, 0x305; lw a0, 8(zero)\n.balign 4\n1: j 1b");
@@ -154,6 +169,8 @@ TEST_F(Rv32Images, WhatCannotRunIsRefusedByName) {
 
   const std::string whole = read_text(folder() / assemble("nop"));
   expect_refusal({"run", "dnp", "./a.elf"}, "--set host.cpu=rv32");
+  EXPECT_THAT(apevp({"run", "dnp", "--set", "nic.firmware=a.elf"}).err,
+              ContainsRegex("a.elf: it loads at 0x7ffff000, .*--target firmware"));
   for (const std::size_t size :
        {std::size_t{5}, std::size_t{60}, whole.size() / 2, whole.size() - 1}) {
     expect_refusal(run("./" + write("cut", whole.substr(0, size))), "cut short");

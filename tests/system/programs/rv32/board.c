@@ -80,6 +80,16 @@ static void trap_beside_a_busy_node(void) {
   for (;;) ++flag;
 }
 
+static void failure_beside_a_busy_node(void) {
+  if (ape_node() == 0) exit(3);
+  for (;;) ++flag;
+}
+
+static void copy_onto_registers(void) {
+  void* (*volatile copy)(void*, const void*, size_t) = memcpy;
+  copy((void*)0x40000010, "x", 1);
+}
+
 static void spin(void) {
   while (!flag) continue;
 }
@@ -104,6 +114,8 @@ int main(int argc, char** argv) {
                                               SCENARIO(failed_assertion),
                                               SCENARIO(stack_overflow),
                                               SCENARIO(trap_beside_a_busy_node),
+                                              SCENARIO(failure_beside_a_busy_node),
+                                              SCENARIO(copy_onto_registers),
                                               SCENARIO(spin),
                                               SCENARIO(wait_for_nothing),
                                               SCENARIO(read_the_uart)};
