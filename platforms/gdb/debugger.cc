@@ -106,6 +106,7 @@ void Debugger::stopped(rv32::Core& core, Reason reason) {
   } else {
     if (core.in_device_access()) thread.anticipate();
     report(thread, Signal::kTrap, Moment::kNotReady);
+    if (server_.is(State::kRunning) && server_.session()->stop_was_shown()) thread.note_shown();
   }
   if (reason != Reason::kSteppedToSync) return prepare(thread, true);
   // It may fall asleep in a loop before it next runs.
@@ -114,6 +115,7 @@ void Debugger::stopped(rv32::Core& core, Reason reason) {
 
 void Debugger::accessed_device(rv32::Core& core) {
   Thread& thread = machine_.thread_of(core);
+  if (server_.is(State::kRunning)) server_.session()->print(thread.correction());
   if (!thread.end_access() && resume_.stepped == thread.id()) step_finished_ = true;
   const rv32::DataAccess& access = core.hart().access();
   if (!watchpoints_at(thread, access).empty()) watched_accesses_[thread.id()] = access;
@@ -151,7 +153,8 @@ void Debugger::report_breakpoint(Thread& thread) {
 void Debugger::report_trap(Thread& thread) {
   const std::optional<rv32::Trap>& trap = thread.core().hart().trap();
   if (!trap) return;
-  report(thread, signal_of(*trap), Moment::kNotReady,
+  // At a breakpoint GDB would take most of these signals for a hit, and might not stop.
+  report(thread, thread.breakpoint_at_pc() ? Signal::kAbort : signal_of(*trap), Moment::kNotReady,
          fmt::format("{}: unhandled trap: {}", thread.describe().name, trap->text()));
 }
 

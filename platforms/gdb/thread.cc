@@ -68,11 +68,20 @@ bool Thread::write_hart(std::uint32_t number, std::uint32_t value) {
       hart.set_register(number, value);
     } else if (number == rsp::kPc) {
       hart.set_pc(value);
+      mend_after_call(hart);
     } else {
       written = hart.set_csr(number - rsp::kFirstCsr, value);
     }
   });
   return written;
+}
+
+// After a call GDB puts back what it saw, the pc last. That must not undo the load.
+void Thread::mend_after_call(rv32::Hart& hart) {
+  if (!called_from_ || called_from_->guess.next_pc != hart.registers().pc) return;
+  const auto [guess, loaded] = *called_from_;
+  called_from_.reset();
+  if (hart.registers().x[guess.number] == guess.value) hart.set_register(guess.number, loaded);
 }
 
 bool Thread::transport(bool write, std::uint32_t address, void* data, std::uint32_t length) {
@@ -156,10 +165,22 @@ void Thread::anticipate() {
   const rv32::DataAccess& access = core_.hart().access();
   anticipated_[instruction.rd] =
       rv32::extend(instruction.op, word_of(read_memory(access.address, access.bytes)));
+  guess_ = {instruction.rd, anticipated_[instruction.rd], anticipated_[rsp::kPc]};
+}
+
+std::string Thread::correction() const {
+  if (!guess_ || !shown_ || core_.hart().trap()) return "";
+  const std::uint32_t value = core_.hart().registers().x[guess_->number];
+  if (value == guess_->value) return "";
+  return fmt::format("apevp: {}: the load from {:#x} has read {:#x}, not the {:#x} shown early\n",
+                     describe().name, core_.hart().access().address, value, guess_->value);
 }
 
 bool Thread::end_access() {
   const bool anticipated = !anticipated_.empty();
+  if (guess_ && written_.count(rsp::kPc) != 0) {
+    called_from_ = {*guess_, core_.hart().registers().x[guess_->number]};
+  }
   for (const auto& [number, value] : written_) write_hart(number, value);
   forget_access();
   return anticipated;
@@ -168,6 +189,8 @@ bool Thread::end_access() {
 void Thread::forget_access() {
   anticipated_.clear();
   written_.clear();
+  guess_.reset();
+  shown_ = false;
 }
 
 }  // namespace apevp::gdb

@@ -36,17 +36,33 @@ class Thread {
 
   /// Shows the open device access as done, though it has yet to take its time.
   void anticipate();
+  /// The user has seen the thread in that state.
+  void note_shown() { shown_ = true; }
+  /// Before `end_access`: what to say if the user saw a wrong value for the load. Otherwise empty.
+  std::string correction() const;
   /// The access is over. Returns whether it was anticipated.
   bool end_access();
   /// For a core that was reset in its access.
   void forget_access();
 
  private:
+  /// What a load was shown to have read.
+  struct Guess {
+    std::uint32_t number;
+    std::uint32_t value;
+    std::uint32_t next_pc;
+  };
+  struct CallSite {
+    Guess guess;
+    std::uint32_t loaded;
+  };
+
   bool transport(bool write, std::uint32_t address, void* data, std::uint32_t length);
   /// One access, or a part of the word around it. Empty if there is nothing to read.
   std::string read_device(std::uint32_t address, std::uint32_t length);
   bool is_anticipating() const { return core_.in_device_access() && !anticipated_.empty(); }
   bool write_hart(std::uint32_t number, std::uint32_t value);
+  void mend_after_call(rv32::Hart& hart);
 
   rv32::Core& core_;
   rsp::ThreadId id_;
@@ -58,6 +74,9 @@ class Thread {
   /// By register number: what GDB sees in place of the hart's values, and what it has written.
   std::map<std::uint32_t, std::uint32_t> anticipated_;
   std::map<std::uint32_t, std::uint32_t> written_;
+  std::optional<Guess> guess_;
+  bool shown_ = false;
+  std::optional<CallSite> called_from_;
 };
 
 }  // namespace apevp::gdb

@@ -149,6 +149,7 @@ void Session::print(std::string_view text) {
 void Session::report(const Stop& stop) {
   state_ = State::kStopped;
   stop_ = stop;
+  stop_was_shown_ = false;
   accessed_ = selected_ = stop.thread;
   if (stop.signal == Signal::kInterrupt) wants_interrupt_ = false;
   send_packet(stop_reply());
@@ -290,7 +291,10 @@ std::string Session::transfer(std::string_view text) {
   const std::string_view annex = cut(text, ':');
   const std::optional<Range> range = parse_range(text);
   if (!range || (object == "features" && annex != "target.xml")) return kMalformed;
-  if (object == "threads" && range->start == 0) thread_list_ = thread_list(target_);
+  if (object == "threads" && range->start == 0) {
+    thread_list_ = thread_list(target_);
+    stop_was_shown_ = true;
+  }
   const std::string whole = object == "threads"    ? thread_list_
                             : object == "features" ? target_description()
                                                    : target_.executable();

@@ -34,6 +34,7 @@ enum class Signal : std::uint8_t {
   kInterrupt = 2,
   kIllegal = 4,
   kTrap = 5,
+  kAbort = 6,
   kEmulation = 7,
   kBus = 10,
   kSegmentation = 11,
@@ -76,6 +77,9 @@ class Session {
   /// Until a stop with Signal::kInterrupt.
   bool wants_interrupt() const { return wants_interrupt_; }
 
+  /// Whether the last stop reached the user. GDB lists the threads at those, and not at its own.
+  bool stop_was_shown() const { return stop_was_shown_; }
+
   /// These three are for the state kRunning.
   void print(std::string_view text);
   void report(const Stop& stop);
@@ -114,6 +118,7 @@ class Session {
   bool acknowledges_ = true;
   bool has_begun_ = false;
   bool wants_interrupt_ = false;
+  bool stop_was_shown_ = false;
   State state_ = State::kStopped;
   Stop stop_;
   Resume resume_;

@@ -114,13 +114,14 @@ TEST_F(Gdb, NoHitIsMissedRightAfterADeviceAccess) {
 TEST_F(Gdb, StepsOverDevicesTrapsAndSleep) {
   start(scenario("steps", 2));
   expect_in_order(
-      debug("break *load thread 2; continue; stepi; print/x $a0; delete; finish; tbreak *load "
+      debug("break *load thread 2; continue; stepi; print/x $a0; delete; finish; "
+            "tbreak *load "
             "thread 2; continue; stepi; print/x $a0; tbreak *the_ecall thread 2; continue; stepi; "
             "info symbol $pc; print $mcause; tbreak *doze thread 2; continue; set $before = $time; "
             "stepi; info symbol $pc; print $time - $before > 900; stepi 3; info symbol $pc; hbreak "
             "twice thread 2; continue; finish; continue"),
-      {"\"node 1 host\" hit Breakpoint 1", "$1 = 0x1234", "Value returned is $2 = 4660",
-       "$3 = 0x1234", "handler in section", "$4 = 11", "awake in section", "$5 = 1", "steps + ",
+      {"\"node 1 host\" hit Breakpoint 1", "$1 = 0x0", "has read 0x1234, not the 0x0 shown early", "Value returned is $2 = 4660", "$3 = 0x1234",
+       "handler in section", "$4 = 11", "awake in section", "$5 = 1", "steps + ",
        "twice (value=", "Value returned is $6 = 84", "exited normally"});
   expect_results_as_without_gdb();
 }
@@ -145,6 +146,13 @@ TEST_F(Gdb, ChangesRegistersAndMemoryAndCallsFunctions) {
   const Json run = finish(1);
   EXPECT_EQ(console_of(run, 0), "loaded 0x1234\nloaded 0x1234\n");
   EXPECT_EQ(console_of(run, 1), "loaded 0x99\nloaded 0x1234\n");
+}
+
+TEST_F(Gdb, ACallKeepsWhatALoadShownEarlyHasRead) {
+  start(scenario("steps", 1));
+  expect_in_order(debug("break *load; continue; stepi; print $a0; print twice(3); delete; continue"),
+                  {"$1 = 0\n", "has read 0x1234", "$2 = 6", "exited normally"});
+  EXPECT_EQ(console_of(finish(0), 0), "loaded 0x1234\nloaded 0x1234\n");
 }
 
 TEST_F(Gdb, WatchesMemoryAndDevices) {
@@ -181,7 +189,7 @@ TEST_F(Gdb, SeesDmaTheFirmwareAndTheNic) {
                    "node 0\n queue 0: open, not armed\n  commands: 64 entries",
                    "opcode=put",
                    "length=4",
-                   "kind=done status=ok",
+                   "kind=done remote=1 status=ok",
                    "node 0\n 1 of ",
                    "process 0: 0x100000000 -> 0x8",
                    "x+: up; packets",
@@ -221,12 +229,15 @@ TEST_F(Gdb, DebugsFirmwareUnderANativeHostAndItsWatchdog) {
 }
 
 TEST_F(Gdb, StopsAtATrap) {
-  start(scenario("crash", 2));
-  expect_in_order(
-      debug("break *load; continue; continue; info symbol $pc; continue"),
-      {"node 1 host: unhandled trap: load access fault at address 0x0bad0000",
-       "\"node 1 host\" received signal SIGSEGV", "load in section", "exited with code 0213"});
-  expect_results_as_without_gdb(1);
+  for (const auto& [first, signal] :
+       {std::pair{"echo", "SIGSEGV"}, {"break *load if 0", "SIGABRT"}}) {
+    start(scenario("crash", 2));
+    expect_in_order(
+        debug(std::string(first) + "; continue; info symbol $pc; continue"),
+        {"node 1 host: unhandled trap: load access fault at address 0x0bad0000",
+         "\"node 1 host\" received signal ", signal, "load in section", "exited with code 0213"});
+    expect_results_as_without_gdb(1);
+  }
 }
 
 TEST_F(Gdb, StopsOnceAtAMisuse) {
