@@ -162,8 +162,11 @@ static void measure_bus(size_t size, bool write) {
   const size_t stride = (size + APE_TEST_ALIGNMENT - 1) / APE_TEST_ALIGNMENT * APE_TEST_ALIGNMENT;
   const size_t transfers = clamp(4 * MIB / size, 2, 32768);
   const size_t slots = clamp(256 * KIB / stride, 1, transfers);
+  /* The NIC's test needs a window that starts on a page. */
+  const size_t page = (size_t)1 << APE_HOST_PAGE_LOG2;
+  void* bytes = aligned_alloc(page, (slots * stride + page - 1) / page * page);
   struct memory window =
-      memory_create(ape, slots * stride, write ? gpu_target : gpu_source, APE_LOCAL_WRITE);
+      memory_adopt(ape, bytes, slots * stride, write ? gpu_target : gpu_source, APE_LOCAL_WRITE);
   unsigned char* expected = must_allocate(window.size);
   fill(window.bytes, window.size, stride, 0);
   memory_store(&window);

@@ -31,7 +31,12 @@ uint64_t parse_number(const char* text, const char* name, uint64_t least, uint64
 }
 
 struct memory memory_create(ape_t* ape, size_t size, bool on_gpu, unsigned access) {
-  struct memory memory = {.bytes = must_allocate(size), .size = size};
+  return memory_adopt(ape, must_allocate(size), size, on_gpu, access);
+}
+
+struct memory memory_adopt(ape_t* ape, void* bytes, size_t size, bool on_gpu, unsigned access) {
+  if (!bytes) must(APE_ERR_NO_MEMORY, "malloc");
+  struct memory memory = {.bytes = bytes, .size = size};
   if (on_gpu) {
     MUST(ape_gpu_alloc(size, &memory.gpu));
     MUST(ape_register_gpu(ape, memory.gpu, size, access, &memory.buffer));

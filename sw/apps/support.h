@@ -21,6 +21,8 @@ struct memory {
 };
 
 struct memory memory_create(ape_t* ape, size_t size, bool on_gpu, unsigned access);
+/* The same, around `bytes` from the heap. */
+struct memory memory_adopt(ape_t* ape, void* bytes, size_t size, bool on_gpu, unsigned access);
 void memory_destroy(struct memory* memory);
 /* Between `bytes` and the GPU, as a kernel would. */
 void memory_store(struct memory* memory);

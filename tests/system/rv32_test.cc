@@ -34,6 +34,15 @@ TEST_F(Rv32Boot, ABenchmarkDependsOnTheClockAndNotOnTheQuantum) {
             1.5 * usual[0]["latency_ns"].get<double>());
 }
 
+TEST_F(Rv32Boot, TheBusAloneIsAsFastAsUnderANativeHost) {
+  for (const char* kind : {"bus-read", "bus-write"}) {
+    const Words bench{"bench", "apenet-plus", kind, "--sizes", "64KiB", "--set", "topology.dims=1"};
+    const double native = results(bench)["results"][0]["bandwidth_gbps"];
+    EXPECT_NEAR(results(bench + kRv32)["results"][0]["bandwidth_gbps"].get<double>(), native,
+                native / 100);
+  }
+}
+
 class Rv32Board : public ScenarioTest {
  protected:
   Rv32Board() : ScenarioTest("rv32/board", {"--target", "rv32"}) {}
