@@ -46,8 +46,9 @@ class CoreDebugger {
 ///
 /// It runs ahead of the simulation, and lets that catch up at its sync points: each multiple of
 /// the quantum, a device access, a fence, and `wfi`. Only there does it see interrupts and writes
-/// from outside. Two short cuts save host time and change no result: it passes sync points before
-/// which nothing can happen, and it sleeps in a loop that changes nothing.
+/// from outside. Two short cuts save host time: it passes sync points before which nothing can
+/// happen, and it sleeps in a loop that changes nothing. They change no result, unless DMA reads a
+/// word that such a loop changes and restores.
 class Core : public sc_core::sc_module {
  public:
   enum class State : std::uint8_t { kHalted, kRunning, kSpinning, kWaiting };

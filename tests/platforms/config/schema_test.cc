@@ -40,6 +40,7 @@ std::map<std::string, std::string> every_field(Platform platform) {
 const std::vector<std::string> kSampleValues = config::split(
     "3|1|16|128|8 KiB|3 MiB|333 ns|1.001 ms|1.23 GB/s|77 MHz|1e-05|true|false|ahb|pci-x|shared|"
     "peer-to-peer|64b66b|zxy|3x2x5|fixed-priority|store-and-forward|"
+    "rv32|"
     "[{at: 1.5 us, node: [1, 0], port: x-, kind: link-up}]",
     '|');
 
@@ -59,7 +60,7 @@ TEST(Schema, EachKeyHasAFieldOfItsOwn) {
     after.erase(key.name);
     EXPECT_EQ(after, before) << key.name;
   }
-  EXPECT_THAT(never_changed, testing::ElementsAre("host.cpu", "topology.kind"));  // one choice each
+  EXPECT_THAT(never_changed, testing::ElementsAre("topology.kind"));  // it has one choice
 }
 
 TEST(Schema, BothDescriptionsLoadBackToTheSamePlatform) {
