@@ -120,9 +120,10 @@ TEST_F(Gdb, StepsOverDevicesTrapsAndSleep) {
             "info symbol $pc; print $mcause; tbreak *doze thread 2; continue; set $before = $time; "
             "stepi; info symbol $pc; print $time - $before > 900; stepi 3; info symbol $pc; hbreak "
             "twice thread 2; continue; finish; continue"),
-      {"\"node 1 host\" hit Breakpoint 1", "$1 = 0x0", "has read 0x1234, not the 0x0 shown early", "Value returned is $2 = 4660", "$3 = 0x1234",
-       "handler in section", "$4 = 11", "awake in section", "$5 = 1", "steps + ",
-       "twice (value=", "Value returned is $6 = 84", "exited normally"});
+      {"\"node 1 host\" hit Breakpoint 1", "$1 = 0x0", "has read 0x1234, not the 0x0 shown early",
+       "Value returned is $2 = 4660", "$3 = 0x1234", "handler in section", "$4 = 11",
+       "awake in section", "$5 = 1", "steps + ", "twice (value=", "Value returned is $6 = 84",
+       "exited normally"});
   expect_results_as_without_gdb();
 }
 
@@ -150,8 +151,9 @@ TEST_F(Gdb, ChangesRegistersAndMemoryAndCallsFunctions) {
 
 TEST_F(Gdb, ACallKeepsWhatALoadShownEarlyHasRead) {
   start(scenario("steps", 1));
-  expect_in_order(debug("break *load; continue; stepi; print $a0; print twice(3); delete; continue"),
-                  {"$1 = 0\n", "has read 0x1234", "$2 = 6", "exited normally"});
+  expect_in_order(
+      debug("break *load; continue; stepi; print $a0; print twice(3); delete; continue"),
+      {"$1 = 0\n", "has read 0x1234", "$2 = 6", "exited normally"});
   EXPECT_EQ(console_of(finish(0), 0), "loaded 0x1234\nloaded 0x1234\n");
 }
 

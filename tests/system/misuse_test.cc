@@ -190,8 +190,8 @@ TEST_F(RegisterLog, NamesRegistersFieldsAndFunctions) {
   const Words run{"run", "apenet-plus", "--set", "topology.dims=2", "--log"};
   const std::string log = apevp(run + Words{"registers=info"}).err;
   for (const char* line :
-       {"node1: info: read pci.id = 0xa9e11234 {vendor=0x1234 device=0xa9e1} in ape_pci_attach "
-        "(pci.c:",
+       {("node1: info: read pci.id = 0xa9e11234 {vendor=0x1234 device=0xa9e1} in ape_pci_attach "
+         "(pci.c:"),
         "write pci.command = 0x00000006 {memory=1 bus_master=1} in ape_pci_attach (",
         "read address 0x30000000 = 0xffffffff in ape_pci_attach (",
         "read core.type = 0xa9e00001 in find_blocks (",
