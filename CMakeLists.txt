@@ -6,7 +6,7 @@ option(APEVP_TESTS "Build the tests" OFF)
 option(APEVP_WERROR "Treat warnings as errors" OFF)
 option(APEVP_SANITIZE "Build with ASan and UBSan" OFF)
 option(APEVP_FUZZ "Build the libFuzzer targets, which takes clang" OFF)
-option(APEVP_BY_FOLDER "Compile each folder as one file: quicker from scratch" OFF)
+option(APEVP_BY_FOLDER "Compile each folder as one file: quicker from scratch" ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/scripts/cmake)
 include(Toolchain)
