@@ -34,12 +34,13 @@ TEST_F(Rv32Boot, ABenchmarkDependsOnTheClockAndNotOnTheQuantum) {
             1.5 * usual[0]["latency_ns"].get<double>());
 }
 
+// Its RAM lies below 4 GiB, which takes 4 of the 280 bytes off each of the longest TLPs.
 TEST_F(Rv32Boot, TheBusAloneIsAsFastAsUnderANativeHost) {
   for (const char* kind : {"bus-read", "bus-write"}) {
     const Words bench{"bench", "apenet-plus", kind, "--sizes", "64KiB", "--set", "topology.dims=1"};
     const double native = results(bench)["results"][0]["bandwidth_gbps"];
     EXPECT_NEAR(results(bench + kRv32)["results"][0]["bandwidth_gbps"].get<double>(), native,
-                native / 100);
+                native / 50);
   }
 }
 
