@@ -27,6 +27,8 @@ if(APEVP_BY_FOLDER)
     list(REMOVE_ITEM targets apevp_nic)
     foreach(target IN LISTS targets)
       apevp_compile_by_folder(${target})
+      # GCC takes an included source for a header.
+      target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     endforeach()
   endforeach()
 endif()
