@@ -24,7 +24,8 @@ if(APEVP_BY_FOLDER)
   foreach(folder models rtl platforms platforms/config)
     get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
     list(FILTER targets INCLUDE REGEX "^apevp")
-    list(REMOVE_ITEM targets apevp_nic)
+    # Outside platforms link only some files of the cluster; the rest would need the RTL layer.
+    list(REMOVE_ITEM targets apevp_nic apevp_cluster)
     foreach(target IN LISTS targets)
       apevp_compile_by_folder(${target})
       # GCC takes an included source for a header.
