@@ -20,7 +20,6 @@ using MessageHandler =
 template <class Protocol>
 class MessageInitiator final : public tlm::tlm_initiator_socket<kMessageSocketWidth, Protocol, 1,
                                                                 sc_core::SC_ZERO_OR_MORE_BOUND>,
-                               public Outlet<Protocol>,
                                private tlm::tlm_bw_transport_if<Protocol> {
   using Step = typename Protocol::tlm_phase_type;
   using Message = typename Protocol::tlm_payload_type;
@@ -32,8 +31,9 @@ class MessageInitiator final : public tlm::tlm_initiator_socket<kMessageSocketWi
   }
 
   bool bound() const { return this->size() > 0; }
+  Outlet<Protocol> outlet() { return Outlet<Protocol>::template to<&MessageInitiator::send>(this); }
 
-  void send(Step step, Message& message, Time delay) override {
+  void send(Step step, Message& message, Time delay) {
     sc_core::sc_time annotated = delay == 0 ? sc_core::sc_time() : Scheduler::to_kernel(delay);
     (*this)->nb_transport_fw(message, step, annotated);
   }
@@ -52,7 +52,6 @@ class MessageInitiator final : public tlm::tlm_initiator_socket<kMessageSocketWi
 template <class Protocol>
 class MessageTarget final : public tlm::tlm_target_socket<kMessageSocketWidth, Protocol, 1,
                                                           sc_core::SC_ZERO_OR_MORE_BOUND>,
-                            public Outlet<Protocol>,
                             private tlm::tlm_fw_transport_if<Protocol> {
   using Step = typename Protocol::tlm_phase_type;
   using Message = typename Protocol::tlm_payload_type;
@@ -63,7 +62,9 @@ class MessageTarget final : public tlm::tlm_target_socket<kMessageSocketWidth, P
     this->bind(static_cast<tlm::tlm_fw_transport_if<Protocol>&>(*this));
   }
 
-  void send(Step step, Message& message, Time delay) override {
+  Outlet<Protocol> outlet() { return Outlet<Protocol>::template to<&MessageTarget::send>(this); }
+
+  void send(Step step, Message& message, Time delay) {
     sc_core::sc_time annotated = delay == 0 ? sc_core::sc_time() : Scheduler::to_kernel(delay);
     (*this)->nb_transport_bw(message, step, annotated);
   }

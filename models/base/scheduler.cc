@@ -18,10 +18,7 @@ std::uint64_t ticks_per_picosecond() {
 
 }  // namespace
 
-Scheduler& Scheduler::instance() {
-  static auto* const scheduler = new Scheduler;
-  return *scheduler;
-}
+Scheduler& Scheduler::create() { return *(instance_ = new Scheduler); }
 
 Time Scheduler::kernel_time() { return from_kernel(sc_core::sc_time_stamp()); }
 
@@ -50,18 +47,36 @@ void Scheduler::at(Time time, std::function<void()> action) {
 void Scheduler::dispatch() {
   now_ = kernel_time();
   dispatching_ = true;
-  for (Callback callback; wheel_.pop(now_, callback);) {
-    --pending_;
-    callback();
-  }
+  run_before((now_ + 1) << kPhaseBits);
   dispatching_ = false;
   wake_kernel(now_);
+}
+
+void Scheduler::run_before(Wheel::Key limit) {
+  // A large network does not fit the caches, but what comes next is known.
+  constexpr std::size_t kLookahead = 4;
+  while (wheel_.first_key() < limit) {
+    const Wheel::Key key = wheel_.first_key();
+    std::vector<Event>& spare = spare_[key % spare_.size()];
+    std::vector<Event> events = std::move(spare);
+    wheel_.take_first(events);
+    for (std::size_t index = 0; index < events.size(); ++index) {
+      if (index + kLookahead < events.size()) {
+        const Event& coming = events[index + kLookahead];
+        if (coming.prefetcher != nullptr) coming.prefetcher(coming.callback.object);
+      }
+      --pending_;
+      events[index].callback();
+      if (wheel_.first_key() < key) run_before(key);
+    }
+    spare = std::move(events);
+  }
 }
 
 void Scheduler::wake_kernel(Time now) {
   // The checks of stopped timers may remain, in the past even. They go with the next real event.
   if (idle()) return wake_->cancel();
-  wake_->notify(to_kernel(std::max(wheel_.next_time(), now) - now));
+  wake_->notify(to_kernel(std::max(wheel_.first_key() >> kPhaseBits, now) - now));
 }
 
 void Ticker::request(Time time, bool needed) {
@@ -84,31 +99,34 @@ void Ticker::fire() {
 }
 
 void Timer::start(Time deadline) {
-  const bool revives = scheduler_.idle();
-  if (!running()) ++scheduler_.pending_;
+  Scheduler& scheduler = Scheduler::instance();
+  const bool revives = scheduler.idle();
+  if (!running()) ++scheduler.pending_;
   deadline_ = deadline;
   if (deadline < next_check_) {
     enqueue();
-  } else if (revives && !scheduler_.dispatching_) {
-    scheduler_.wake_kernel(scheduler_.now());
+  } else if (revives && !scheduler.dispatching_) {
+    scheduler.wake_kernel(scheduler.now());
   }
 }
 
 void Timer::stop() {
   if (!running()) return;
   deadline_ = kNever;
-  --scheduler_.pending_;
-  if (scheduler_.idle() && !scheduler_.dispatching_) scheduler_.wake_kernel(scheduler_.now());
+  Scheduler& scheduler = Scheduler::instance();
+  --scheduler.pending_;
+  if (scheduler.idle() && !scheduler.dispatching_) scheduler.wake_kernel(scheduler.now());
 }
 
 void Timer::enqueue() {
   next_check_ = deadline_;
-  scheduler_.enqueue(deadline_, Phase::kAction, Callback::to<&Timer::check>(this));
+  Scheduler::instance().enqueue(deadline_, Phase::kAction, Callback::to<&Timer::check>(this));
 }
 
 void Timer::check() {
-  ++scheduler_.pending_;  // the dispatcher counted this check off, but only the timer is counted
-  const Time now = scheduler_.now();
+  Scheduler& scheduler = Scheduler::instance();
+  ++scheduler.pending_;  // the dispatcher counted this check off, but only the timer is counted
+  const Time now = scheduler.now();
   if (next_check_ <= now) next_check_ = kNever;
   if (deadline_ <= now) {
     stop();

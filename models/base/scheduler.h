@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 
+#include "models/base/callback.h"
+#include "models/base/time.h"
 #include "models/base/timing_wheel.h"
 
 namespace sc_core {
@@ -12,11 +15,18 @@ class sc_time;
 
 namespace apevp {
 
+/// Orders what happens at one instant, so that no result depends on who scheduled first.
+/// kWire is for what comes out of cables.
+enum class Phase : std::uint8_t { kWire, kArrival, kAction, kArbitration, kLaunch };
+
+/// Starts to load what a callback will need, given its object. It may be left uncalled.
+using Prefetcher = void (*)(const void* object);
+
 /// The one timing wheel on which all models act, driven by one SystemC method.
 /// Like the kernel, it exists once per process; `now()` always equals `sc_time_stamp()`.
 class Scheduler {
  public:
-  static Scheduler& instance();
+  static Scheduler& instance() { return instance_ != nullptr ? *instance_ : create(); }
   static Time kernel_time();
   static Time from_kernel(const sc_core::sc_time& time);
   static sc_core::sc_time to_kernel(Time time);
@@ -25,9 +35,10 @@ class Scheduler {
   /// True when no event is pending and no timer runs.
   bool idle() const { return pending_ == 0; }
 
-  void at(Time time, Phase phase, Callback callback) {
+  /// Events run by time, then by phase, then in the order of these calls.
+  void at(Time time, Phase phase, Callback callback, Prefetcher prefetcher = nullptr) {
     ++pending_;
-    enqueue(time, phase, callback);
+    enqueue(time, phase, callback, prefetcher);
   }
   /// For what happens once per packet or less: it allocates.
   void at(Time time, std::function<void()> action);
@@ -36,19 +47,55 @@ class Scheduler {
   friend class Ticker;
   friend class Timer;
 
+  struct Event {
+    Event(Callback what, Prefetcher loader) : callback(what), prefetcher(loader) {}
+
+    Callback callback;
+    Prefetcher prefetcher;
+  };
+  using Wheel = TimingWheel<Event>;
+  static constexpr unsigned kPhaseBits = 3;
+
   Scheduler();
-  void enqueue(Time time, Phase phase, Callback callback) {
-    wheel_.push(time, phase, callback);
+  static Scheduler& create();
+  void enqueue(Time time, Phase phase, Callback callback, Prefetcher prefetcher = nullptr) {
+    const Wheel::Key key =
+        std::min(time, 2 * kEndOfTime) << kPhaseBits | static_cast<unsigned>(phase);
+    wheel_.batch(key).emplace_back(callback, prefetcher);
     if (!dispatching_) wake_kernel(kernel_time());
   }
   void dispatch();
+  void run_before(Wheel::Key limit);
   void wake_kernel(Time now);
 
-  TimingWheel wheel_;
+  static inline Scheduler* instance_ = nullptr;
+  Wheel wheel_;
+  /// The batch that each phase ran last, for its memory.
+  std::array<std::vector<Event>, 1U << kPhaseBits> spare_;
   sc_core::sc_event* wake_;  // never freed, because the kernel outlives static objects
   Time now_ = 0;
   bool dispatching_ = false;
   std::uint64_t pending_ = 0;
+};
+
+/// The earliest time asked for. It tells the event of that request from those it has overtaken.
+class Alarm {
+ public:
+  /// True if an event must be scheduled for that time.
+  bool set(Time time) {
+    if (time >= due_) return false;
+    due_ = time;
+    return true;
+  }
+  /// For each such event to ask.
+  bool rings(Time now) {
+    if (due_ != now) return false;
+    due_ = kNever;
+    return true;
+  }
+
+ private:
+  Time due_ = kNever;
 };
 
 /// Runs a callback at the earliest time asked for. Later requests are dropped, so the callback
@@ -60,21 +107,17 @@ class Wakeup {
   Wakeup& operator=(const Wakeup&) = delete;
 
   void request(Time time) {
-    if (time >= due_) return;
-    due_ = time;
-    scheduler_.at(time, phase_, Callback::to<&Wakeup::fire>(this));
+    if (alarm_.set(time)) scheduler_.at(time, phase_, Callback::to<&Wakeup::fire>(this));
   }
 
  private:
   void fire() {
-    if (due_ != scheduler_.now()) return;
-    due_ = kNever;
-    callback_();
+    if (alarm_.rings(scheduler_.now())) callback_();
   }
 
   Scheduler& scheduler_ = Scheduler::instance();
   Callback callback_;
-  Time due_ = kNever;
+  Alarm alarm_;
   Phase phase_;
 };
 
@@ -113,10 +156,9 @@ class Timer {
   void check();
   void enqueue();
 
-  Scheduler& scheduler_ = Scheduler::instance();
-  Callback callback_;
   Time deadline_ = kNever;
   Time next_check_ = kNever;
+  Callback callback_;
 };
 
 }  // namespace apevp

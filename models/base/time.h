@@ -40,10 +40,17 @@ constexpr Time transfer_time(std::uint64_t bytes, BitsPerSecond rate) {
 /// A clock whose edges are the multiples of its period. It never ticks; models ask for edges.
 struct Clock {
   Time period = 1;
+  /// Of the period, times 2^64. Edges are asked for too often to divide.
+  std::uint64_t reciprocal = kNever / period;
 
   static constexpr Clock of(Hertz frequency) { return {divide_nearest(kSecond, frequency)}; }
   /// The first edge at or after `time`.
-  constexpr Time edge(Time time) const { return divide_up(time, period) * period; }
+  constexpr Time edge(Time time) const {
+    // The quotient is exact or one too small.
+    Time edge = static_cast<Time>(Wide{time} * reciprocal >> 64) * period;
+    edge += edge < time ? period : 0;
+    return edge + (edge < time ? period : 0);
+  }
   constexpr Time cycles(std::uint64_t count) const { return count * period; }
 };
 

@@ -1,81 +1,86 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
+#include <deque>
+#include <functional>
+#include <limits>
+#include <utility>
 #include <vector>
-
-#include "models/base/time.h"
 
 namespace apevp {
 
-/// Orders what happens at one instant, so that no result depends on who scheduled first.
-enum class Phase : std::uint8_t { kArrival, kAction, kArbitration, kLaunch };
-
-/// A function and the object it acts on, without std::function's size and allocation.
-struct Callback {
-  void (*function)(void*) = nullptr;
-  void* object = nullptr;
-
-  template <auto kMethod, class Object>
-  static Callback to(Object* object) {
-    return {[](void* self) { (static_cast<Object*>(self)->*kMethod)(); }, object};
-  }
-  void operator()() const { function(object); }
-};
-
-/// A priority queue of callbacks by time, then phase, then order of insertion.
-/// Near events cost O(1) to insert; the few far ones go to a heap.
+/// A priority queue for items that share few keys, as the events of clocked hardware do. The items
+/// of one key are a batch, in order of insertion. A key hashes to its slot on the wheel, so an item
+/// costs O(1) however far ahead it lies, and only batches are ever sorted.
+template <class Item>
 class TimingWheel {
  public:
-  void push(Time time, Phase phase, Callback callback);
-  /// Takes the first event if it is due by `now`. `now` must never decrease.
-  bool pop(Time now, Callback& callback);
-  /// The time of the first event, or kNever.
-  Time next_time() const;
+  using Key = std::uint64_t;
+  static constexpr Key kNoKey = std::numeric_limits<Key>::max();
+
+  /// Append to it at once. It is empty only if the key is new.
+  std::vector<Item>& batch(Key key) {
+    for (Batch* batch = slot(key); batch != nullptr; batch = batch->next) {
+      if (batch->key == key) return batch->items;
+    }
+    return open(key);
+  }
+
+  /// The least key, or kNoKey.
+  Key first_key() const { return first_key_; }
+
+  /// Swaps the first batch into `items`, whose memory will serve a later one.
+  void take_first(std::vector<Item>& items) {
+    std::pop_heap(order_.begin(), order_.end(), std::greater<>());
+    Batch& batch = *order_.back().second;
+    order_.pop_back();
+    first_key_ = order_.empty() ? kNoKey : order_.front().first;
+    Batch** link = &slot(batch.key);
+    while (*link != &batch) link = &(*link)->next;
+    *link = std::exchange(batch.next, free_);
+    free_ = &batch;
+    // Or in time every batch would hold as much memory as the largest has ever needed.
+    if (items.capacity() > kSlack * (items.size() + kSlack)) items = std::vector<Item>();
+    items.clear();
+    items.swap(batch.items);
+  }
 
  private:
-  struct Event {
-    std::uint64_t key;  // time and phase
-    std::uint64_t order;
-    Callback callback;
-
-    Time time() const { return key >> kPhaseBits; }
-    bool operator<(const Event& other) const {
-      return key != other.key ? key < other.key : order < other.order;
-    }
-    bool operator>(const Event& other) const { return other < *this; }
+  struct Batch {
+    Key key = 0;
+    /// In its slot, or among the free ones.
+    Batch* next = nullptr;
+    std::vector<Item> items;
   };
-  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
-  /// Slots are lists in one pool, so memory follows the events pending and not the run's length.
-  struct Entry {
-    Event event;
-    std::uint32_t next;
-  };
-  struct Slot {
-    std::uint32_t newest = kNone;
-    Time first = kNever;
-  };
+  static constexpr std::size_t kSlack = 16;
+  static constexpr unsigned kFirstSlotBits = 8;
 
-  static constexpr unsigned kPhaseBits = 2;
-  static constexpr unsigned kSlotTimeBits = 10;
-  static constexpr std::uint64_t kSlots = 4096;
+  Batch*& slot(Key key) { return slots_[key * 0x9E3779B97F4A7C15 >> shift_]; }
 
-  Time next_future_time() const;
-  void open_slot(std::uint64_t number);
+  [[gnu::noinline]] std::vector<Item>& open(Key key) {
+    if (2 * order_.size() >= slots_.size()) grow();
+    Batch& batch = free_ != nullptr ? *std::exchange(free_, free_->next) : batches_.emplace_back();
+    batch.key = key;
+    batch.next = std::exchange(slot(key), &batch);
+    order_.emplace_back(key, &batch);
+    std::push_heap(order_.begin(), order_.end(), std::greater<>());
+    first_key_ = order_.front().first;
+    return batch.items;
+  }
 
-  // Events of slots up to `open_` are in `sorted_` or `late_`; the next kSlots - 1 slots are in
-  // `ring_`; `far_` has those that were beyond the ring when they came.
-  std::uint64_t open_ = 0;
-  std::vector<Event> sorted_;
-  std::size_t cursor_ = 0;
-  std::vector<Event> late_;
-  std::vector<Event> far_;
-  std::vector<Slot> ring_ = std::vector<Slot>(kSlots);
-  std::vector<Entry> pool_;
-  std::uint32_t first_free_ = kNone;
-  std::array<std::uint64_t, kSlots / 64> occupied_{};
-  std::size_t in_ring_ = 0;
-  std::uint64_t pushed_ = 0;
+  void grow() {
+    slots_.assign(2 * slots_.size(), nullptr);
+    --shift_;
+    for (const auto& [key, batch] : order_) batch->next = std::exchange(slot(key), batch);
+  }
+
+  std::vector<Batch*> slots_ = std::vector<Batch*>(std::size_t{1} << kFirstSlotBits);
+  unsigned shift_ = 64 - kFirstSlotBits;
+  Key first_key_ = kNoKey;
+  std::vector<std::pair<Key, Batch*>> order_;
+  Batch* free_ = nullptr;
+  std::deque<Batch> batches_;
 };
 
 }  // namespace apevp

@@ -17,8 +17,8 @@ struct LinkContext {
   Clock clock;
   Scheduler& scheduler;
   Logger log;
-  Outlet<PortProtocol>& router;
-  Outlet<WireProtocol>& wire;
+  Outlet<PortProtocol> router;
+  Outlet<WireProtocol> wire;
   std::unique_ptr<FlowControl> flow;
   LinkStats stats{};
   /// The link sequence number of the next packet to accept, which every control word carries.

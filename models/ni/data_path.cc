@@ -11,8 +11,7 @@ class DataPathModel final : public DataPath {
   DataPathModel(const DataPathParams& params, BurstPort& memory)
       : packetizer_(params, memory), depacketizer_(params, memory) {}
 
-  void packetize(std::shared_ptr<PacketBody> body, const BusSegments& source, bool peer,
-                 Packetized done) override {
+  void packetize(OpenBody body, const BusSegments& source, bool peer, Packetized done) override {
     packetizer_.packetize(std::move(body), source, peer, std::move(done));
   }
   void receive(const Packet& packet) override { depacketizer_.receive(packet); }

@@ -24,7 +24,7 @@ class DataPath {
  public:
   enum class Verdict : std::uint8_t { kOk, kCorrupt, kBusError };
   /// The packet's source and sequence number are still 0. Unless `ok`, a read has failed.
-  using Packetized = std::function<void(std::shared_ptr<PacketBody> body, bool ok)>;
+  using Packetized = std::function<void(OpenBody body, bool ok)>;
   using Placed = std::function<void(Verdict verdict)>;
 
   /// Any other packet goes round the data path.
@@ -35,8 +35,7 @@ class DataPath {
   /// Call once the simulation has started.
   virtual void start() {}
   /// Makes a whole packet of a body that has only its header and extension.
-  virtual void packetize(std::shared_ptr<PacketBody> body, const BusSegments& source, bool peer,
-                         Packetized done) = 0;
+  virtual void packetize(OpenBody body, const BusSegments& source, bool peer, Packetized done) = 0;
   /// Stores and checks a packet, which then waits for `place`.
   virtual void receive(const Packet& packet) = 0;
   /// Writes the oldest packet that waits, or drops it if `target` is empty. A corrupt packet is

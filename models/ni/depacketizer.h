@@ -29,7 +29,7 @@ class Depacketizer {
     std::size_t turns() const { return std::max<std::size_t>(bursts.size(), 1); }
 
     Depacketizer* depacketizer = nullptr;
-    std::shared_ptr<const PacketBody> body;
+    SharedBody body;
     DataPath::Verdict verdict = DataPath::Verdict::kOk;
     pipeline::Bursts bursts;
     DataPath::Placed done;

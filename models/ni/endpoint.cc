@@ -29,7 +29,7 @@ void Endpoint::open() {
   for (const auto& port : ports_) port->open();
 }
 
-void Endpoint::send(std::shared_ptr<PacketBody> body) {
+void Endpoint::send(OpenBody body) {
   set_origin(*body, address_, pairs_[body->destination].take_number());
   ++sent_;
   // One port per destination keeps each pair in order.

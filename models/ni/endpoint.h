@@ -31,7 +31,7 @@ class Endpoint {
   void set_address(std::uint32_t address) { address_ = address; }
   const std::uint32_t& address() const { return address_; }
   /// Fills in the source and the sequence number.
-  void send(std::shared_ptr<PacketBody> body);
+  void send(OpenBody body);
   static void free(const Arrival& arrival);
 
   std::uint64_t packets_sent() const { return sent_; }

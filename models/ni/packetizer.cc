@@ -20,7 +20,7 @@ bool spills(const pipeline::Burst& last) {
 
 }  // namespace
 
-void Packetizer::packetize(std::shared_ptr<PacketBody> body, const BusSegments& source, bool peer,
+void Packetizer::packetize(OpenBody body, const BusSegments& source, bool peer,
                            DataPath::Packetized done) {
   auto payload = std::make_shared<Payload>(payload_words(body->length));
   auto job = std::make_unique<Job>();

@@ -12,8 +12,7 @@ class Packetizer {
   Packetizer(const DataPathParams& params, BurstPort& memory)
       : edges_(params.clock), memory_(memory), queue_(params.packets) {}
 
-  void packetize(std::shared_ptr<PacketBody> body, const BusSegments& source, bool peer,
-                 DataPath::Packetized done);
+  void packetize(OpenBody body, const BusSegments& source, bool peer, DataPath::Packetized done);
 
  private:
   using Cycle = pipeline::Cycle;
@@ -22,7 +21,7 @@ class Packetizer {
     void request() { packetizer->request(*this); }
 
     Packetizer* packetizer = nullptr;
-    std::shared_ptr<PacketBody> body;
+    OpenBody body;
     std::uint8_t* payload = nullptr;
     pipeline::Bursts bursts;
     DataPath::Packetized done;

@@ -58,7 +58,7 @@ void Transmitter::reply(const PacketBody& request, Status status) {
 }
 
 void Transmitter::send_status(const PacketBody& addressing, Status status) {
-  auto body = std::make_shared<PacketBody>(addressing);
+  auto body = make_body(addressing);
   body->type = PacketType::kStatus;
   body->extension.set(extension::kImmediate, status);
   context_.memory.add(kReplyBytes);
@@ -126,7 +126,7 @@ void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
   slot.message = stream.front();
   slot.first = offset == 0;
   slot.last = message.bytes_cut == message.length || message.status != Status::kOk;
-  slot.body = std::make_shared<PacketBody>(message.first_packet);
+  slot.body = make_body(message.first_packet);
   PacketBody& body = *slot.body;
   body.address += offset;
   body.length = length;
@@ -163,7 +163,7 @@ void Transmitter::fetch(Slot& slot) {
   if (slot.source.status != Status::kOk) return finish_slot(slot, slot.source.status);
   slot.fetch_begun = context_.now();
   data_path_.packetize(std::move(slot.body), slot.source.segments, slot.source.by_peer_reads(),
-                       [this, &slot](std::shared_ptr<PacketBody> whole, bool ok) {
+                       [this, &slot](OpenBody whole, bool ok) {
                          slot.body = std::move(whole);
                          if (context_.trace) {
                            context_.trace.payload_read(*slot.body, slot.source.segments,
@@ -206,7 +206,7 @@ void Transmitter::abandon(Slot& slot) {
     return send_status(message.first_packet, message.status);
   }
   if (message.begun) {
-    auto body = std::make_shared<PacketBody>(message.first_packet);
+    auto body = make_body(message.first_packet);
     body->extension.set(extension::kLast, true).set(extension::kAbort, true);
     buffered_bytes_ += buffer_share(0);
     if (context_.trace) context_.trace.packet_made(*body);

@@ -56,7 +56,7 @@ class Transmitter {
     Transmitter* transmitter = nullptr;
     std::shared_ptr<Message> message;
     /// Null while the data path has it.
-    std::shared_ptr<PacketBody> body;
+    OpenBody body;
     Translation source;
     Time fetch_begun = 0;
     bool first = false;

@@ -4,6 +4,8 @@
 
 namespace apevp {
 
+void destroy_body(const PacketBody* body) noexcept { delete body; }
+
 void PacketBody::count_magic_words() {
   magic_words = extended() && extension == kMagicWord ? 1 : 0;
   if (!payload) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -36,20 +37,31 @@ inline const std::uint8_t* bytes_of(const Payload& payload) {
   return reinterpret_cast<const std::uint8_t*>(payload.data());
 }
 
+/// Counts the pointers to an object. A copy of the object starts with none.
+struct References {
+  References() = default;
+  References(const References& /*other*/) noexcept {}
+  References& operator=(const References& /*other*/) noexcept { return *this; }
+
+  mutable std::uint32_t count = 0;
+};
+
 /// The part of a packet that never changes in flight. All hops and replays share one copy.
+/// What a hop reads comes first, to share a cache line with the count of references.
 struct PacketBody {
+  References references;
   PacketType type = PacketType::kRaw;
   std::uint8_t target_process = 0;
   std::uint8_t source_process = 0;
   std::uint32_t destination = 0;
+  std::uint32_t length = 0;
+  /// How many words equal MAGIC, and so go twice on a link.
+  std::uint32_t magic_words = 0;
   std::uint32_t source = 0;
   std::uint32_t sequence = 0;
-  std::uint32_t length = 0;
   std::uint64_t address = 0;
   Word extension;
   std::shared_ptr<const Payload> payload;  // null when `length` is 0
-  /// How many words equal MAGIC, and so go twice on a link.
-  std::uint32_t magic_words = 0;
   /// Set only on a body that was rebuilt from words. Any other is a model's own, so its
   /// CRC is right by construction and is not computed until something needs the footer.
   std::optional<std::uint32_t> received_crc;
@@ -62,9 +74,22 @@ struct PacketBody {
   void count_magic_words();
 };
 
+void destroy_body(const PacketBody* body) noexcept;
+inline void intrusive_ptr_add_ref(const PacketBody* body) { ++body->references.count; }
+inline void intrusive_ptr_release(const PacketBody* body) {
+  if (--body->references.count == 0) destroy_body(body);
+}
+
+// Not std::shared_ptr, whose counts turn atomic as soon as a library such as MPI starts a thread.
+using SharedBody = boost::intrusive_ptr<const PacketBody>;
+/// One that is still being filled in.
+using OpenBody = boost::intrusive_ptr<PacketBody>;
+
+inline OpenBody make_body(PacketBody body = {}) { return new PacketBody(std::move(body)); }
+
 /// One copy of a packet on one hop.
 struct Packet {
-  std::shared_ptr<const PacketBody> body;
+  SharedBody body;
   std::uint16_t hops = 0;
   std::uint8_t channel = 0;
   bool poisoned = false;

@@ -109,7 +109,7 @@ void decode_footer(const Word& word, Packet& packet, PacketBody& body) {
 }
 
 Packet decode_packet(const std::vector<Word>& words) {
-  const auto body = std::make_shared<PacketBody>();
+  const auto body = make_body();
   Packet packet{body};
   decode_header(words.front(), packet, *body);
   decode_footer(words.back(), packet, *body);

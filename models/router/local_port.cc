@@ -32,7 +32,7 @@ LocalPort::LocalPort(const char* name, const RouterParams& params, std::uint32_t
       inject_room_(params.local_buffer / kWordBytes),
       eject_room_(receive_buffer / kWordBytes) {}
 
-void LocalPort::inject(std::shared_ptr<const PacketBody> body) {
+void LocalPort::inject(SharedBody body) {
   to_inject_.push(std::move(body));
   start_injection();
 }
@@ -71,7 +71,7 @@ void LocalPort::start_injection() {
 }
 
 void LocalPort::finish_injection() {
-  const std::shared_ptr<const PacketBody> body = to_inject_.pop();
+  const SharedBody body = to_inject_.pop();
   injecting_ = false;
   if (injections_) draw(injections_, "inject", Packet{body}, inject_begun_, scheduler_.now());
   buffered_.push({Packet{body}, scheduler_.now()});

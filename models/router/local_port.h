@@ -24,7 +24,7 @@ class LocalPort {
   MessageInitiator<PortProtocol>& socket() { return socket_; }
   /// Call once the socket is bound.
   void open() { free(0); }
-  void inject(std::shared_ptr<const PacketBody> body);
+  void inject(SharedBody body);
   void free(std::uint32_t words);
 
  private:
@@ -49,7 +49,7 @@ class LocalPort {
   Track injections_{"injection"};
   Track ejections_{"ejection"};
 
-  Fifo<std::shared_ptr<const PacketBody>> to_inject_;
+  Fifo<SharedBody> to_inject_;
   bool injecting_ = false;
   Time inject_begun_ = 0;
   Fifo<Buffered> buffered_;

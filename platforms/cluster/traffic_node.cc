@@ -62,7 +62,7 @@ void TrafficNode::feed() {
   while (free_ports_ > 0 && next_birth_ != kNever) {
     const Time due = load_->start + next_birth_;
     if (due > scheduler_.now()) return feeder_.request(due);
-    auto body = std::make_shared<PacketBody>(load_->packet);
+    auto body = make_body(load_->packet);
     body->destination = torus_.address(static_cast<std::uint32_t>(random_.below(torus_.nodes())));
     body->address = next_birth_;
     --free_ports_;

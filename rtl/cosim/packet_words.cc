@@ -28,7 +28,7 @@ Word PacketReader::word(std::uint32_t index) const {
 
 bool PacketAssembler::take(const Word& word) {
   if (taken_++ == 0) {
-    body_ = std::make_shared<PacketBody>();
+    body_ = make_body();
     packet_ = {body_};
     decode_header(word, packet_, *body_);
     body_->words_pending = body_->words() - 1;

@@ -43,7 +43,7 @@ class PacketAssembler {
 
  private:
   Packet packet_;
-  std::shared_ptr<PacketBody> body_;
+  OpenBody body_;
   std::shared_ptr<Payload> payload_;
   std::uint32_t taken_ = 0;
 };

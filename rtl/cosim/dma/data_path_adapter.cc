@@ -42,8 +42,8 @@ DataPathAdapter::DataPathAdapter(Instance& rtl, Clock clock, BurstPort& memory, 
       bridge_(pins_.axi, scoreboard_.axi(), pacing_, memory,
               Callback::to<&DataPathAdapter::wake_next_edge>(this)) {}
 
-void DataPathAdapter::packetize(std::shared_ptr<PacketBody> body, const BusSegments& source,
-                                bool peer, Packetized done) {
+void DataPathAdapter::packetize(OpenBody body, const BusSegments& source, bool peer,
+                                Packetized done) {
   const Word extension = body->extension;
   const Word header = encode_header({std::move(body)}).set(regs::header::kEcc, 0);
   jobs_.push({now(), header, extension, source, peer});
@@ -116,7 +116,7 @@ void DataPathAdapter::collect() {
 
 void DataPathAdapter::finish_packet() {
   const Packet& packet = assembler_.packet();
-  packetized_.pop()(std::make_shared<PacketBody>(*packet.body), !packet.poisoned);
+  packetized_.pop()(make_body(*packet.body), !packet.poisoned);
 }
 
 }  // namespace apevp::cosim::dma

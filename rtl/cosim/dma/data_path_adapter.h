@@ -17,8 +17,7 @@ class DataPathAdapter final : public DataPath, public Adapter {
   DataPathAdapter(Instance& rtl, Clock clock, BurstPort& memory, std::uint64_t seed = 0);
 
   void start() override { power_on(); }
-  void packetize(std::shared_ptr<PacketBody> body, const BusSegments& source, bool peer,
-                 Packetized done) override;
+  void packetize(OpenBody body, const BusSegments& source, bool peer, Packetized done) override;
   void receive(const Packet& packet) override;
   void place(const BusSegments& target, Placed done) override;
 

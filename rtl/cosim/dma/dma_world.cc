@@ -79,7 +79,7 @@ void DmaWorld::stall(const Step& step) {
 
 void DmaWorld::send(const Step& step) {
   const BusSegments source = map_segments(step);
-  const auto sent = [this, source](const std::shared_ptr<PacketBody>& body, bool ok) {
+  const auto sent = [this, source](const OpenBody& body, bool ok) {
     ++packets_;
     unmap(source);
     if (!ok) return record.result("packets", "bus error");
@@ -108,8 +108,8 @@ void DmaWorld::receive(const Step& step) {
   });
 }
 
-std::shared_ptr<PacketBody> DmaWorld::random_head(std::uint32_t length) {
-  auto body = std::make_shared<PacketBody>();
+OpenBody DmaWorld::random_head(std::uint32_t length) {
+  auto body = make_body();
   Packet unused;
   decode_header(Word{{random_.next(), random_.next()}}, unused, *body);
   if (!body->extended()) body->type = PacketType::kPut;
@@ -121,7 +121,7 @@ std::shared_ptr<PacketBody> DmaWorld::random_head(std::uint32_t length) {
 Packet DmaWorld::random_packet(std::uint32_t length, Damage damage) {
   const auto one_bit_of = [this](Field field) { return 1U << random_.below(field.width); };
   const auto any_value_of = [this](Field field) { return random_.next() & field.max(); };
-  const std::shared_ptr<PacketBody> body = random_head(length);
+  const OpenBody body = random_head(length);
   const auto payload = std::make_shared<Payload>(payload_words(length));
   std::generate_n(bytes_of(*payload), length, [this] { return random_.next(); });
   body->payload = payload;

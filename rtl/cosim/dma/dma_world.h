@@ -25,7 +25,7 @@ class DmaWorld final : public World {
   void send(const Step& step);
   void receive(const Step& step);
   void stall(const Step& step);
-  std::shared_ptr<PacketBody> random_head(std::uint32_t length);
+  OpenBody random_head(std::uint32_t length);
   Packet random_packet(std::uint32_t length, Damage damage);
   std::uint64_t random_page();
   BusSegments map_segments(const Step& step);

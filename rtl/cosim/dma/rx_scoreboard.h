@@ -23,7 +23,7 @@ class RxScoreboard {
     bool drop;
   };
   struct Stored {
-    std::shared_ptr<const PacketBody> body;
+    SharedBody body;
     bool corrupt;
     /// Empty until its command has come, and if it must not be written.
     Extent unwritten{};

@@ -142,7 +142,7 @@ Packet LinkWorld::make_packet(const Step& step) {
     const std::array mixed{kMagicWord, kMagicWord, kStartWord, near_miss, Word{}, any};
     return mixed[step["fill"] == kMagicFill ? 0 : random_.below(mixed.size())];
   };
-  const auto body = std::make_shared<PacketBody>();
+  const auto body = make_body();
   Packet packet{body};
   decode_header({{random_.next(), random_.next()}}, packet, *body);
   decode_footer({{random_.next(), 0}}, packet, *body);

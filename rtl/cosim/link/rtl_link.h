@@ -91,7 +91,7 @@ class RtlLink : public LinkBlock, public Adapter {
   Levels levels_;
   Fifo<Levels> level_changes_;
   ArrivingWords arriving_;
-  DepartingWords departing_{wire};
+  DepartingWords departing_{wire.outlet()};
   BitErrors* errors_ = nullptr;
   WireObserver* observer_ = nullptr;
   bool far_end_reads_words_ = false;

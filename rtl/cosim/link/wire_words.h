@@ -53,7 +53,7 @@ class ArrivingWords {
 /// passed them, so they are well formed.
 class DepartingWords {
  public:
-  explicit DepartingWords(Outlet<WireProtocol>& wire) : wire_(wire) {}
+  explicit DepartingWords(Outlet<WireProtocol> wire) : wire_(wire) {}
 
   void send(const Word& word);
   void idle();
@@ -63,7 +63,7 @@ class DepartingWords {
 
   void send_data(const Word& word);
 
-  Outlet<WireProtocol>& wire_;
+  Outlet<WireProtocol> wire_;
   State state_ = State::kBetween;
   bool after_idle_ = true;
   PacketAssembler assembler_;

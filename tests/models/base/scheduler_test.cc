@@ -2,8 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <deque>
-#include <queue>
-#include <tuple>
+#include <map>
 
 #include "tests/models/simulation.h"
 
@@ -20,38 +19,31 @@ struct Recorder {
   std::vector<Time> times;
 };
 
-/// The parameter is how far ahead events lie: in the open slot, on the ring, or beyond it.
+/// The parameter is how far ahead keys lie, which makes batches long or many.
 class TimingWheelOrder : public testing::TestWithParam<unsigned> {};
 
-TEST_P(TimingWheelOrder, MatchesAPriorityQueue) {
-  using Entry = std::tuple<Time, Phase, std::size_t>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> reference;
-  TimingWheel wheel;
+TEST_P(TimingWheelOrder, MatchesAnOrderedMap) {
+  std::map<std::uint64_t, std::vector<int>> reference;
+  TimingWheel<int> wheel;
   Random random(1, "wheel");
-  std::deque<std::size_t> ids;
-  Time time = 0;
+  std::uint64_t key = 0;
+  int pushed = 0;
   const auto push = [&] {
-    const Time due = time + random.below(Time{1} << random.below(GetParam() + 1));
-    const auto phase = static_cast<Phase>(random.below(3));
-    ids.push_back(ids.size());
-    reference.emplace(due, phase, ids.back());
-    wheel.push(due, phase, {nullptr, &ids.back()});
+    const std::uint64_t due = key + random.below(Time{1} << random.below(GetParam() + 1));
+    reference[due].push_back(pushed);
+    wheel.batch(due).push_back(pushed++);
   };
 
-  for (int i = 0; i < 200; ++i) push();
-  while (!reference.empty()) {
-    const auto [due, phase, id] = reference.top();
-    reference.pop();
-    ASSERT_EQ(wheel.next_time(), due);
-    Callback callback;
-    ASSERT_FALSE(due > time && wheel.pop(due - 1, callback));
-    time = due;
-    ASSERT_TRUE(wheel.pop(time, callback));
-    ASSERT_EQ(*static_cast<std::size_t*>(callback.object), id);
-    const std::uint64_t successors = reference.size() < 100 ? 2 : random.below(3);
-    for (std::uint64_t i = 0; i < successors && ids.size() < 20'000; ++i) push();
+  while (pushed < 2000) push();
+  for (std::vector<int> batch; !reference.empty();) {
+    const auto first = reference.extract(reference.begin());
+    key = first.key();
+    ASSERT_EQ(wheel.first_key(), key);
+    wheel.take_first(batch);
+    ASSERT_EQ(batch, first.mapped());
+    for (std::size_t i = random.below(3 * batch.size()); i > 0 && pushed < 20'000; --i) push();
   }
-  EXPECT_EQ(wheel.next_time(), kNever);
+  EXPECT_EQ(wheel.first_key(), TimingWheel<int>::kNoKey);
 }
 
 INSTANTIATE_TEST_SUITE_P(HorizonLog2, TimingWheelOrder, testing::Values(3, 12, 23, 40));
@@ -73,6 +65,31 @@ TEST(Scheduler, OrdersOneInstantByPhaseThenByInsertion) {
   run_to_rest();
   EXPECT_EQ(order, "abcd");
   EXPECT_EQ(now(), 500U);
+}
+
+TEST(Scheduler, RunsAnEarlierPhaseBeforeTheRestOfItsOwn) {
+  struct Steps {
+    void first() {
+      order += 'a';
+      Scheduler::instance().at(now(), [this] { order += 'b'; });
+    }
+    void last() { order += 'c'; }
+    std::string order;
+  } steps;
+  Scheduler::instance().at(500, Phase::kLaunch, Callback::to<&Steps::first>(&steps));
+  Scheduler::instance().at(500, Phase::kLaunch, Callback::to<&Steps::last>(&steps));
+  run_to_rest();
+  EXPECT_EQ(steps.order, "abc");
+}
+
+TEST(Clock, FindsEdgesAsDivisionDoes) {
+  Random random(1, "clock");
+  for (int i = 0; i < 100'000; ++i) {
+    const Clock clock{1 + random.below(Time{1} << random.below(40))};
+    const Time near = random.below(kEndOfTime >> random.below(60)) / clock.period * clock.period;
+    const Time time = near + random.below(3) * random.below(clock.period + 1) / 2;
+    ASSERT_EQ(clock.edge(time), divide_up(time, clock.period) * clock.period) << clock.period;
+  }
 }
 
 TEST(Scheduler, TakesAnEarlierEventBetweenRuns) {

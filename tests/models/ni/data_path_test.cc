@@ -54,10 +54,10 @@ class DataPathModel : public testing::Test {
   }
 
   void send(const BusSegments& source, bool peer = false) {
-    auto head = std::make_shared<PacketBody>();
+    auto head = make_body();
     head->type = PacketType::kPut;
     head->length = length_of(source);
-    path->packetize(head, source, peer, [this](const std::shared_ptr<PacketBody>& body, bool ok) {
+    path->packetize(head, source, peer, [this](const OpenBody& body, bool ok) {
       sent.push_back(*body);
       finish(ok ? Verdict::kOk : Verdict::kBusError);
     });

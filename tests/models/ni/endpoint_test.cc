@@ -80,7 +80,7 @@ class Endpoints : public testing::Test {
 
 TEST_F(Endpoints, NumberTheirPacketsPerDestination) {
   for (const std::uint32_t destination : {1, 2, 1, 1, 2}) {
-    auto body = std::make_shared<PacketBody>();
+    auto body = make_body();
     body->destination = destination;
     endpoint.send(body);
   }

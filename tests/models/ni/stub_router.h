@@ -21,7 +21,7 @@ class StubRouter : public RouterBlock {
   static StubRouter& of(Switch& fabric) { return dynamic_cast<StubRouter&>(fabric.router()); }
 
   void eject(const PacketBody& body, bool poisoned = false) {
-    const Packet packet{std::make_shared<PacketBody>(body), 0, 0, poisoned};
+    const Packet packet{make_body(body), 0, 0, poisoned};
     ASSERT_LE(packet.words(), room);
     PortMessage message{0, &packet};
     socket_.send(PortStep::kHead, message, 0);

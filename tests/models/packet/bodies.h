@@ -30,7 +30,7 @@ inline PacketBody body_of_words(std::uint32_t words) {
   return random_body((words - packet_words(0, false)) * kWordBytes);
 }
 
-inline Packet packet_of(const PacketBody& body) { return {std::make_shared<PacketBody>(body)}; }
+inline Packet packet_of(const PacketBody& body) { return {make_body(body)}; }
 
 inline bool same_contents(const PacketBody& a, const PacketBody& b) {
   const auto fields = [](const PacketBody& body) {

@@ -69,7 +69,7 @@ class Network : public sc_core::sc_module {
     body.source = from;
     body.destination = to;
     body.sequence = sent_++;
-    const auto shared = std::make_shared<const PacketBody>(std::move(body));
+    const auto shared = make_body(std::move(body));
     expected_[{from, to}].push_back(shared);
     ports_[from].inject(shared);
   }
@@ -152,8 +152,7 @@ class Network : public sc_core::sc_module {
   std::deque<Switch> switches_;
   std::deque<LocalPort> ports_;
   std::deque<Cable> cables_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::deque<std::shared_ptr<const PacketBody>>>
-      expected_;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::deque<SharedBody>> expected_;
   std::uint32_t sent_ = 0;
   bool held_ = false;
   std::map<std::uint32_t, std::uint32_t> held_words_;
