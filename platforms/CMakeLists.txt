@@ -2,6 +2,9 @@ add_subdirectory(config)
 
 apevp_layer(elf USES apevp_config PkgConfig::LibElf)
 apevp_layer(tools USES apevp_config fmt::fmt Boost::headers ${CMAKE_DL_LIBS})
+apevp_layer(ranks)
+target_include_directories(apevp_ranks PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(apevp_ranks PRIVATE PkgConfig::OpenMPI)
 apevp_layer(cosim USES apevp_tools apevp_rtl)
 apevp_layer(software USES apevp_tools)
 apevp_layer(cluster USES apevp_config apevp_rtl apevp_monitor ape_resident)
@@ -13,7 +16,8 @@ apevp_layer(launch USES apevp_native apevp_gdb)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(apevp ${cli_sources})
-target_link_libraries(apevp PRIVATE apevp_launch apevp_cosim apevp_software Boost::program_options)
+target_link_libraries(apevp PRIVATE apevp_launch apevp_cosim apevp_software apevp_ranks
+                                    Boost::program_options)
 target_compile_definitions(apevp PRIVATE APEVP_VERSION="${PROJECT_VERSION}")
 # Native programs find the simulator through this one symbol.
 target_link_options(apevp PRIVATE LINKER:--export-dynamic-symbol=ape_native_host_v1)

@@ -1,6 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
 pkg_check_modules(LibElf REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(OpenMPI REQUIRED IMPORTED_TARGET ompi-c)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
