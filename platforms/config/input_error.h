@@ -10,4 +10,10 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Values that are each legal, but not together.
+class ConflictError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 }  // namespace apevp

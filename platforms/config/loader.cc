@@ -96,8 +96,8 @@ Input open_base(const Node& base, const std::vector<Layer>& chain) {
 }
 
 // The named platform, then its base, and so on down to the default preset.
-std::vector<Layer> read_chain(const std::string& name) {
-  std::vector<Layer> chain{parse_layer(open_input(name, {}))};
+std::vector<Layer> read_chain(const std::string& name, const fs::path& folder) {
+  std::vector<Layer> chain{parse_layer(open_input(name, folder))};
   while (chain.back().input.identity != kDefaultPreset) {
     std::vector<Node>& entries = chain.back().keys.children;
     const auto base = std::find_if(entries.begin(), entries.end(),
@@ -109,7 +109,9 @@ std::vector<Layer> read_chain(const std::string& name) {
   return chain;
 }
 
-void add_override(Settings& settings, const std::string& text) {
+}  // namespace
+
+Override parse_override(const std::string& text) {
   const std::size_t equals = text.find('=');
   const std::string key(trim(text.substr(0, equals)));
   if (equals == std::string::npos || key.empty()) {
@@ -119,24 +121,33 @@ void add_override(Settings& settings, const std::string& text) {
   const Source source{"--set " + key, false};
   if (key == kBaseKey)
     throw InputError("--set base: only a file has a base; name the platform itself");
-  Node map;
-  map.children.push_back(parse_document(text.substr(equals + 1), source));
-  map.children.back().key = key;
-  settings.add(map, source);
+  Node entry = parse_document(text.substr(equals + 1), source);
+  entry.key = key;
+  return {std::move(entry), source};
 }
 
-}  // namespace
 }  // namespace config
 
 Platform load_platform(const std::string& preset_or_path,
                        const std::vector<std::string>& overrides) {
-  const std::vector<config::Layer> chain = config::read_chain(preset_or_path);
+  std::vector<config::Override> parsed(overrides.size());
+  std::transform(overrides.begin(), overrides.end(), parsed.begin(), config::parse_override);
+  return load_platform_in("", preset_or_path, parsed);
+}
+
+Platform load_platform_in(const std::string& folder, const std::string& preset_or_path,
+                          const std::vector<config::Override>& overrides) {
+  const std::vector<config::Layer> chain = config::read_chain(preset_or_path, folder);
   config::Settings settings;
   for (auto layer = chain.rbegin(); layer != chain.rend(); ++layer) {
     settings.add(layer->keys, layer->input.source);
     settings.close_layer();
   }
-  for (const std::string& text : overrides) config::add_override(settings, text);
+  for (const config::Override& each : overrides) {
+    config::Node map;
+    map.children.push_back(each.entry);
+    settings.add(map, each.source);
+  }
   settings.close_layer();
   return settings.resolve();
 }

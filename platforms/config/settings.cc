@@ -165,9 +165,9 @@ void Settings::refuse_pair(const std::string& key, const std::string& other_key,
   const Setting& other = settings_.at(other_key);
   const std::string place = line == 0 ? one.place() : one.source.at(line);
   const bool other_is_later = other.turn > one.turn;
-  throw InputError(fmt::format("{}: {} ({} comes from {})", other_is_later ? other.place() : place,
-                               cause, other_is_later ? key : other_key,
-                               other_is_later ? place : other.place()));
+  throw ConflictError(
+      fmt::format("{}: {} ({} comes from {})", other_is_later ? other.place() : place, cause,
+                  other_is_later ? key : other_key, other_is_later ? place : other.place()));
 }
 
 }  // namespace apevp::config
