@@ -45,6 +45,7 @@ Command check_command() {
   command.summary = "Validate a platform, and print its settings and its network's size";
   command.details = "It also says whether the routes can deadlock. Nothing is simulated.\n";
   command.run = check;
+  command.reports_time = false;
   return command;
 }
 

@@ -32,6 +32,47 @@ void set_log_level(const std::string& item) {
 
 }  // namespace
 
+std::vector<Command> all_commands() {
+  std::vector<Command> commands{run_command(), bench_command(), traffic_command()};
+  for (Command& simulation : commands) {
+    simulation.uses_ranks = true;
+    simulation.options.push_back({"dry-run", "", "Check the input, and simulate nothing"});
+  }
+  commands.push_back(check_command());
+  commands.push_back(verify_command());
+  for (Command& command : commands) {
+    if (command.run != nullptr) command.options.push_back(set_option());
+    command.options.insert(command.options.end(),
+                           {{"json", "FILE", "Write the results as JSON; - is standard output"},
+                            {"csv", "FILE", "Write the result rows as CSV; - is standard output"},
+                            {"help", "", "Show this text"}});
+  }
+  return commands;
+}
+
+std::string usage_of(const Command& command) {
+  return fmt::format("apevp {} [OPTIONS] {}", command.name, command.operands);
+}
+
+void check_operands(const Command& command, const Arguments& arguments) {
+  const std::vector<std::string>& operands = arguments.operands();
+  std::string problem;
+  if (operands.size() < command.least_operands) {
+    problem =
+        fmt::format("{} is missing", config::split(command.operands, ' ').at(operands.size()));
+  } else if (operands.size() > command.most_operands) {
+    problem =
+        fmt::format("{} is one word too many", config::quote(operands[command.most_operands]));
+  } else if (!command.takes_tail && !arguments.tail().empty()) {
+    problem = command.name + " takes nothing after --";
+  }
+  if (!problem.empty()) throw InputError(fmt::format("{}\nusage: {}", problem, usage_of(command)));
+}
+
+Option set_option() {
+  return {"set", "KEY=VALUE", "Override a platform key; 'apevp help keys' lists them"};
+}
+
 std::vector<Option> simulation_options() {
   std::vector<Option> options{
       {"seed", "N", "Seed of every random stream", "1"},
@@ -58,6 +99,7 @@ RunOptions read_simulation_options(const Arguments& arguments) {
       return static_cast<MisusePolicy>(index_among(text, kMisusePolicyNames));
     });
   }
+  options.dry_run = arguments.given("dry-run");
   read_log_levels(arguments);
   return options;
 }
@@ -68,6 +110,32 @@ void read_log_levels(const Arguments& arguments) {
       for (const std::string& item : config::split(list, ',')) set_log_level(item);
     }
   });
+}
+
+const std::vector<std::string>& output_options() {
+  static const std::vector<std::string> kNames{"json",  "csv",     "trace",        "pcap",
+                                               "waves", "vectors", "save-stimulus"};
+  return kNames;
+}
+
+std::vector<std::string> input_words(const Arguments& arguments) {
+  const std::vector<std::string>& words = arguments.words();
+  const auto tail = std::find(words.begin(), words.end(), "--");
+  std::vector<std::string> dropped = output_options();
+  dropped.insert(dropped.end(), {"log", "gdb", "trace-window", "trace-limit", "waves-nodes",
+                                 "waves-window", "jobs", "fresh"});
+  std::vector<std::string> kept;
+  for (auto word = words.begin() + 1; word != tail; ++word) {
+    const std::string name = word->substr(0, word->find('='));
+    const auto is_it = [&](const std::string& option) { return name == "--" + option; };
+    if (std::none_of(dropped.begin(), dropped.end(), is_it)) {
+      kept.push_back(*word);
+    } else if (name == *word && word + 1 != tail) {
+      ++word;
+    }
+  }
+  kept.insert(kept.end(), tail, words.end());
+  return kept;
 }
 
 std::optional<OutputFile> open_output(const Arguments& arguments, const std::string& option) {
@@ -81,8 +149,7 @@ std::optional<OutputFile> open_output(const Arguments& arguments, const std::str
     throw InputError(fmt::format("--{}: {} is an input of this command", option,
                                  config::printable(arguments.text(option))));
   }
-  for (const std::string other :
-       {"json", "csv", "trace", "pcap", "waves", "vectors", "save-stimulus"}) {
+  for (const std::string& other : output_options()) {
     if (other == option || !arguments.given(other)) continue;
     const std::string name = arguments.text(other);
     if (file.is_standard_output() ? OutputFile(other, name).is_standard_output()

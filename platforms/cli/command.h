@@ -9,7 +9,7 @@
 
 namespace apevp::cli {
 
-/// A command that takes a platform and gives results.
+/// A command that gives results.
 struct Command {
   std::string name;
   /// As the usage line shows them.
@@ -24,7 +24,21 @@ struct Command {
   std::vector<Option> options;
   /// With `quiet`, it prints nothing on standard output.
   Result (*run)(const Platform& platform, const Arguments& arguments, bool quiet) = nullptr;
+  /// Instead of `run`, for a command that has no platform operand. It gets no `--set` unless it
+  /// lists one, and its cost includes that of the processes it starts.
+  Result (*run_without_platform)(const Arguments& arguments, bool quiet) = nullptr;
+  /// Under mpirun or srun every rank runs it, and only the first one's result counts. Otherwise the
+  /// first rank runs it as a plain process.
+  bool uses_ranks = false;
+  /// Whether the report ends with the status, the simulated time and the seed.
+  bool reports_time = true;
 };
+
+/// Every command that gives results, with the options that they share.
+std::vector<Command> all_commands();
+/// Throws InputError if there are too few or too many.
+void check_operands(const Command& command, const Arguments& arguments);
+std::string usage_of(const Command& command);
 
 Command run_command();
 Command bench_command();
@@ -41,12 +55,17 @@ extern const char* const kSwHelp;
 int export_view(const std::vector<std::string>& words);
 extern const char* const kExportHelp;
 
+Option set_option();
 /// The options of every command that simulates.
 std::vector<Option> simulation_options();
 /// Also sets the log levels.
 RunOptions read_simulation_options(const Arguments& arguments);
 void read_log_levels(const Arguments& arguments);
 
+/// The options that name a file to write.
+const std::vector<std::string>& output_options();
+/// The words after the command's name, less those options and others that change no result.
+std::vector<std::string> input_words(const Arguments& arguments);
 /// Empty if the option is not given. Throws InputError if it names another file of the command.
 std::optional<OutputFile> open_output(const Arguments& arguments, const std::string& option);
 

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -7,37 +6,20 @@
 #include <systemc>
 
 #include "platforms/cli/command.h"
+#include "platforms/cli/crew.h"
 #include "platforms/cli/output_file.h"
 #include "platforms/cli/recordings.h"
 #include "platforms/cli/standard_output.h"
 #include "platforms/config/describe.h"
 #include "platforms/config/loader.h"
 #include "platforms/config/text.h"
+#include "platforms/ranks/ranks.h"
+#include "platforms/tools/interrupt.h"
 
 namespace apevp::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-constexpr int kBadInput = 2;
-
-std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(), bench_command(), traffic_command(), check_command(),
-                                verify_command()};
-  for (Command& command : commands) {
-    command.options.insert(
-        command.options.end(),
-        {{"set", "KEY=VALUE", "Override a platform key; 'apevp help keys' lists them"},
-         {"json", "FILE", "Write the results as JSON; - is standard output"},
-         {"csv", "FILE", "Write the result rows as CSV; - is standard output"},
-         {"help", "", "Show this text"}});
-  }
-  return commands;
-}
-
-std::string usage_of(const Command& command) {
-  return fmt::format("apevp {} [OPTIONS] {}", command.name, command.operands);
-}
 
 std::string platform_help() {
   return fmt::format("PLATFORM is a YAML file or a preset:\n  {}\n",
@@ -67,29 +49,15 @@ std::string general_help() {
 
 std::string help_of(const Command& command) {
   return fmt::format("usage: {}\n\n{}.\n\n{}{}\n{}", usage_of(command), command.summary,
-                     platform_help(), command.details, describe_options(command.options));
-}
-
-void check_operands(const Command& command, const Arguments& arguments) {
-  const Words& operands = arguments.operands();
-  std::string problem;
-  if (operands.size() < command.least_operands) {
-    problem =
-        fmt::format("{} is missing", config::split(command.operands, ' ').at(operands.size()));
-  } else if (operands.size() > command.most_operands) {
-    problem =
-        fmt::format("{} is one word too many", config::quote(operands[command.most_operands]));
-  } else if (!command.takes_tail && !arguments.tail().empty()) {
-    problem = command.name + " takes nothing after --";
-  }
-  if (!problem.empty()) throw InputError(fmt::format("{}\nusage: {}", problem, usage_of(command)));
+                     command.run != nullptr ? platform_help() : "", command.details,
+                     describe_options(command.options));
 }
 
 void report(const Command& command, const Result& result, bool quiet) {
   const Outcome& outcome = result.outcome;
   if (!quiet) {
     std::cout << result.report;
-    if (command.name != "check") {
+    if (command.reports_time) {
       std::cout << fmt::format("{} after {} of simulated time, with seed {}\n",
                                name_of(outcome.status), format_time(outcome.simulated),
                                result.seed);
@@ -101,38 +69,76 @@ void report(const Command& command, const Result& result, bool quiet) {
   if (!result.advice.empty()) std::cerr << result.advice << '\n';
 }
 
+void share_work(const Command& command, const Arguments& arguments) {
+  if (!command.uses_ranks) return work_alone();
+  for (const std::string option : {"trace", "pcap", "waves", "gdb"}) {
+    if (arguments.given(option)) return work_alone("--" + option + " must see every node");
+  }
+  work_together();
+}
+
+std::optional<Platform> platform_of(const Command& command, const Arguments& arguments) {
+  if (command.run == nullptr) return std::nullopt;
+  const Words& operands = arguments.operands();
+  return load_platform(command.platform_operand < operands.size()
+                           ? operands[command.platform_operand]
+                           : "apenet-plus",
+                       arguments.all("set"));
+}
+
+void mark_interrupted(Outcome& outcome) {
+  const bool told = outcome.diagnosis.find("interrupted") != std::string::npos;
+  if (outcome.status != RunStatus::kFailed || !told) {
+    outcome.diagnosis = "interrupted" + (outcome.diagnosis.empty() ? "" : "\n" + outcome.diagnosis);
+  }
+  outcome.status = RunStatus::kFailed;
+}
+
 int execute(const Command& command, const Words& words) {
   const auto started = std::chrono::steady_clock::now();
   const Arguments arguments(command.options, words);
   check_operands(command, arguments);
-  const std::optional<OutputFile> json = open_output(arguments, "json");
-  const std::optional<OutputFile> csv = open_output(arguments, "csv");
-  const Words& operands = arguments.operands();
-  const Platform platform =
-      load_platform(command.platform_operand < operands.size() ? operands[command.platform_operand]
-                                                               : "apenet-plus",
-                    arguments.all("set"));
+  share_work(command, arguments);
+  const bool first = Ranks::world().is_first();
+  const std::optional<OutputFile> json = first ? open_output(arguments, "json") : std::nullopt;
+  const std::optional<OutputFile> csv = first ? open_output(arguments, "csv") : std::nullopt;
+  const std::optional<Platform> platform = platform_of(command, arguments);
   Recordings recordings(arguments);
-  const bool quiet = (json && json->is_standard_output()) || (csv && csv->is_standard_output()) ||
-                     recordings.take_standard_output();
+  const bool quiet = !first || (json && json->is_standard_output()) ||
+                     (csv && csv->is_standard_output()) || recordings.take_standard_output();
+  end_if_any_rank_failed();
 
   if (json || csv || recordings.any()) outlive_reader();
-  const Result result = command.run(platform, arguments, quiet);
-  report(command, result, quiet);
+  Result result;
+  try {
+    result = platform ? command.run(*platform, arguments, quiet)
+                      : command.run_without_platform(arguments, quiet);
+  } catch (const DryRunEnded&) {
+    if (!quiet) std::cout << "the input is valid; nothing was simulated\n";
+    return 0;
+  }
+  if (platform) result.platform = platform;
+  end_if_any_rank_failed();
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - started;
-  if (json) json->write(to_json_text(command.name, platform, result, wall.count()));
-  if (csv) csv->write(to_csv_text(result.rows));
+  const Cost cost = total_cost(wall.count(), !platform);
+  if (!first) return 0;
+  if (interrupt::requested()) mark_interrupted(result.outcome);
+  report(command, result, quiet);
+  if (json) json->write(to_json_text(command.name, input_words(arguments), result, cost));
+  if (csv) csv->write(to_csv_text(result.sheet.is_null() ? result.rows : result.sheet));
   recordings.finish();
   return exit_status(result.outcome.status);
 }
 
 int print(const std::string& text) {
+  work_alone();
   std::cout << text;
   return 0;
 }
 
 int dispatch(Words words) {
   if (words.empty()) {
+    work_alone();
     std::cerr << general_help();
     return kBadInput;
   }
@@ -150,39 +156,35 @@ int dispatch(Words words) {
   const bool asks =
       asks_first || std::any_of(words.begin(), std::find(words.begin(), words.end(), "--"),
                                 [](const auto& word) { return word == "--help" || word == "-h"; });
+  const auto command = std::find_if(commands.begin(), commands.end(),
+                                    [&](const Command& each) { return each.name == name; });
+  if (command != commands.end()) return asks ? print(help_of(*command)) : execute(*command, words);
+  work_alone();
   if (name == "cc") return asks ? print(kCompileHelp) : compile(rest);
   if (name == "rtl") return asks ? print(kRtlHelp) : export_sources(name, rest);
   if (name == "sw") return asks ? print(kSwHelp) : export_sources(name, rest);
-  if (name == "export") return asks ? print(kExportHelp) : export_view(rest);
-  const Command& command = *std::find_if(commands.begin(), commands.end(),
-                                         [&](const Command& each) { return each.name == name; });
-  return asks ? print(help_of(command)) : execute(command, words);
+  return asks ? print(kExportHelp) : export_view(rest);
 }
 
 }  // namespace
 }  // namespace apevp::cli
 
 int sc_main(int argc, char** argv) {
-  int status = 1;
+  using apevp::cli::kBadInput;
+  apevp::cli::Ending ending;
   try {
-    status = apevp::cli::dispatch({argv + 1, argv + argc});
+    ending.status = apevp::cli::dispatch({argv + 1, argv + argc});
   } catch (const apevp::InputError& error) {
-    std::cerr << "apevp: " << error.what() << '\n';
-    status = apevp::cli::kBadInput;
+    ending = {kBadInput, error.what()};
   } catch (const apevp::cosim::Refusal& error) {
-    std::cerr << "apevp: " << error.what() << '\n';
-    status = apevp::cli::kBadInput;
+    ending = {kBadInput, error.what()};
   } catch (const std::exception& error) {
-    std::cerr << "apevp: internal error: " << error.what() << '\n';
+    ending = {1, std::string("internal error: ") + error.what()};
   }
-  if (!apevp::cli::flush_standard_output()) {
-    std::cerr << "apevp: cannot write to standard output\n";
-    if (status == 0) status = apevp::cli::kBadInput;
+  if (!apevp::cli::flush_standard_output() && ending.error.empty()) {
+    ending = {ending.status == 0 ? kBadInput : ending.status, "cannot write to standard output"};
   }
-  // Files that the programs left open are flushed, but nothing is destroyed: the kernel takes
-  // quadratic time over that, and the programs' own destructors must not run outside their nodes.
-  std::fflush(nullptr);
-  _exit(status);
+  apevp::cli::end_process(ending);
 }
 
 int main(int argc, char** argv) {

@@ -1,7 +1,6 @@
 #include "platforms/cli/result.h"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
@@ -30,17 +29,6 @@ constexpr std::array kStandardCounters{"packets_sent",
                                        "pause_frames",
                                        "ecn_marks",
                                        "misuses"};
-
-Json cost(double wall_seconds) {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  const auto seconds = [](timeval time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  return {{"cpu_s", seconds(usage.ru_utime) + seconds(usage.ru_stime)},
-          {"wall_s", wall_seconds},
-          {"peak_rss_mib", static_cast<double>(usage.ru_maxrss) / 1024}};
-}
 
 Json row_of(const MisuseFinding& finding) {
   const Misuse& misuse = finding.first;
@@ -91,13 +79,14 @@ int exit_status(RunStatus status) {
   return status == RunStatus::kOk ? 0 : status == RunStatus::kFailed ? 1 : 3;
 }
 
-std::string to_json_text(const std::string& command, const Platform& platform, const Result& result,
-                         double wall_seconds) {
+std::string to_json_text(const std::string& command, const std::vector<std::string>& arguments,
+                         const Result& result, const Cost& cost) {
   const Outcome& outcome = result.outcome;
   Json document{{"format", kFormat}, {"command", command}, {"status", name_of(outcome.status)}};
   if (outcome.status != RunStatus::kOk) document["diagnosis"] = outcome.diagnosis;
+  document["arguments"] = arguments;
   document["seed"] = result.seed;
-  document["platform"] = to_json(platform);
+  document["platform"] = result.platform ? to_json(*result.platform) : Json::object();
   document["simulated_ns"] = nanoseconds(outcome.simulated);
   document["results"] = result.rows;
   Json& counters = document["counters"];
@@ -106,7 +95,9 @@ std::string to_json_text(const std::string& command, const Platform& platform, c
   document["misuses"] = Json::array();
   for (const MisuseFinding& finding : outcome.misuses)
     document["misuses"].push_back(row_of(finding));
-  document["cost"] = cost(wall_seconds);
+  document["cost"] = {
+      {"cpu_s", cost.cpu_s}, {"wall_s", cost.wall_s}, {"peak_rss_mib", cost.peak_rss_mib}};
+  document["cost"].update(result.more_cost);
   return dump(document, 2) + '\n';
 }
 

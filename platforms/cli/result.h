@@ -2,6 +2,7 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "platforms/cluster/simulation.h"
 #include "platforms/config/platform.h"
@@ -18,6 +19,19 @@ struct Result {
   std::string report{};
   /// What to do about a failure. It follows the diagnosis on standard error.
   std::string advice{};
+  /// A command that takes no platform operand may name the one that it used.
+  std::optional<Platform> platform{};
+  /// What the CSV form holds instead of `rows`, unless it is null.
+  Json sheet{};
+  /// More fields of `cost`.
+  Json more_cost = Json::object();
+};
+
+/// What the simulator itself spent.
+struct Cost {
+  double cpu_s;
+  double wall_s;
+  double peak_rss_mib;
 };
 
 double nanoseconds(Time time);
@@ -26,8 +40,8 @@ std::string figure(const Json& value, int decimals);
 const char* name_of(RunStatus status);
 int exit_status(RunStatus status);
 
-std::string to_json_text(const std::string& command, const Platform& platform, const Result& result,
-                         double wall_seconds);
+std::string to_json_text(const std::string& command, const std::vector<std::string>& arguments,
+                         const Result& result, const Cost& cost);
 /// A column per field; those of a nested map are named `map.field`.
 std::string to_csv_text(const Json& rows);
 

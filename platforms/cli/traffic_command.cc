@@ -101,6 +101,7 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
   options.rtl = &rtl.testbed();
   const TrafficParams params = read_params(platform, arguments);
+  if (options.dry_run) throw DryRunEnded();
   const TrafficRun finished = run_traffic(platform, options, params);
   Result result{finished.outcome, options.seed};
   std::vector<TableRow> table{

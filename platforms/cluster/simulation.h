@@ -19,7 +19,11 @@ struct RunOptions {
   cosim::Testbed* rtl = nullptr;
   MisusePolicy misuse = MisusePolicy::kWarn;
   MisuseCallback on_misuse{};
+  /// Throw DryRunEnded once the input has been checked, before any node is built.
+  bool dry_run = false;
 };
+
+struct DryRunEnded : std::exception {};
 
 struct Outcome {
   RunStatus status = RunStatus::kOk;

@@ -91,6 +91,7 @@ ClusterRun run_job(const Platform& platform, const RunOptions& options, const Jo
                                   ? native_hosts(platform, job, loaded.firmware_image)
                                   : rv32_hosts(platform, job, options.time_limit, loaded),
                               [&] { return firmware_of(platform, loaded); }};
+  if (options.dry_run) throw DryRunEnded();
   // A huge page under each node's stack and heap would take megabytes for the few pages used.
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   guard::install(job.watchdog_seconds);

@@ -117,7 +117,9 @@ TEST_F(CommandLine, OnlyTheSeedChangesANoisyRun) {
 
 TEST_F(CommandLine, AResultHoldsThePlatformThatRepeatsIt) {
   const Json first = results({"run", "apenet", "--set", "link.latency=333ns"});
-  const Json again = results({"run", write("resolved.yaml", first["platform"].dump())});
+  Json again = results({"run", write("resolved.yaml", first["platform"].dump())});
+  EXPECT_EQ(again["arguments"], Json::array({"resolved.yaml"}));
+  again["arguments"] = {"apenet", "--set", "link.latency=333ns"};
   EXPECT_EQ(without_cost(again), without_cost(first));
 }
 

@@ -16,6 +16,7 @@ class RtlLink : public Workspace {
     document["counters"].erase("rtl_cycles");
     document.erase("platform");
     document.erase("cost");
+    document.erase("arguments");
     return document;
   }
 
