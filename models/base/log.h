@@ -45,6 +45,10 @@ class Logger {
   static void set_sink(Sink sink);
 
   bool enabled(Level level) const { return level <= levels_[static_cast<std::size_t>(component_)]; }
+  /// For a busy path, which should not so much as load its logger.
+  static bool enabled(Component component, Level level) {
+    return level <= levels_[static_cast<std::size_t>(component)];
+  }
 
   template <class... Args>
   void log(Level level, fmt::format_string<Args...> format, Args&&... args) const {

@@ -72,7 +72,7 @@ class Occupancy {
   std::uint32_t peak_ = 0;
 };
 
-enum class Resource : std::uint8_t { kBus, kTags, kTlb, kFirmware, kCredits, kWire };
+enum class Resource : std::uint8_t { kBus, kTags, kTlb, kFirmware, kCredits, kWire, kLocalPort };
 
 /// Visits the meters of a node, to restart them or to read them.
 class Survey {

@@ -4,7 +4,9 @@ namespace apevp {
 
 namespace control = regs::control;
 
-CreditFlowControl::CreditFlowControl(std::uint32_t channels) : counts_(channels + channels % 2) {}
+CreditFlowControl::CreditFlowControl(std::uint32_t channels) : pairs_((channels + 1) / 2) {
+  counts_ = storage_.allocate(std::size_t{2} * pairs_);
+}
 
 std::uint32_t CreditFlowControl::room(std::uint32_t channel) const {
   const Counts& counts = counts_[channel];
@@ -15,7 +17,7 @@ std::uint32_t CreditFlowControl::room(std::uint32_t channel) const {
 
 void CreditFlowControl::read(const Control& word) {
   const std::size_t pair = word.get(control::kPair);
-  if (pair >= pairs()) return;
+  if (pair >= pairs_) return;
   counts_[2 * pair].freed_there = word.get32(control::kCreditEven);
   counts_[2 * pair + 1].freed_there = word.get32(control::kCreditOdd);
 }
@@ -28,7 +30,7 @@ void CreditFlowControl::freed(std::uint32_t channel, std::uint32_t words) {
 void CreditFlowControl::write(Control& word) {
   if (has_news()) {
     do {
-      last_pair_ = last_pair_ + 1 == pairs() ? 0 : last_pair_ + 1;
+      last_pair_ = last_pair_ + 1 == pairs_ ? 0 : last_pair_ + 1;
     } while ((stale_pairs_ >> last_pair_ & 1) == 0);
     stale_pairs_ &= ~(1U << last_pair_);
   }

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
+#include "models/base/inline_storage.h"
 #include "models/link/framing.h"
 
 namespace apevp {
@@ -38,7 +36,7 @@ class CreditFlowControl final : public FlowControl {
 
   void freed(std::uint32_t channel, std::uint32_t words) override;
   bool has_news() const override { return stale_pairs_ != 0; }
-  void repeat_news() override { stale_pairs_ = (1U << pairs()) - 1; }
+  void repeat_news() override { stale_pairs_ = (1U << pairs_) - 1; }
   void write(Control& control) override;
 
  private:
@@ -48,12 +46,12 @@ class CreditFlowControl final : public FlowControl {
     std::uint32_t freed_here = 0;
   };
 
-  std::uint32_t pairs() const { return static_cast<std::uint32_t>(counts_.size() / 2); }
-
-  std::vector<Counts> counts_;
+  Counts* counts_;
   std::uint32_t peer_buffer_ = 0;
-  std::uint32_t stale_pairs_ = 0;
-  std::uint32_t last_pair_ = 0;
+  std::uint16_t stale_pairs_ = 0;
+  std::uint8_t last_pair_ = 0;
+  std::uint8_t pairs_;
+  InlineStorage<Counts, 2> storage_;
 };
 
 }  // namespace apevp

@@ -8,6 +8,8 @@ namespace apevp {
 
 enum class Encoding : std::uint8_t { k8b10b, k64b66b, kNone };
 
+enum class Framing : std::uint8_t { kWordStuffing, kNone };
+
 struct LinkParams {
   // PHY and cable
   std::uint32_t lanes = 4;
@@ -20,6 +22,8 @@ struct LinkParams {
   double bit_error_rate = 0;
 
   // Link controller
+  /// With none, packets go bare and credits have a wire of their own, which nothing can damage.
+  Framing framing = Framing::kWordStuffing;
   std::uint32_t channels = 2;
   std::uint32_t buffer = 16 * kKibibyte;
   std::uint32_t replay_buffer = 0;  ///< 0: as large as all the receive buffers

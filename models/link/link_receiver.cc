@@ -1,5 +1,6 @@
 #include "models/link/link_receiver.h"
 
+#include "models/link/link_controller.h"
 #include "models/packet/packet_codec.h"
 
 namespace apevp {
@@ -27,8 +28,16 @@ Packet pad_with_zeros(std::vector<Word> words) {
 
 }  // namespace
 
-LinkReceiver::LinkReceiver(LinkContext& context, Listener& listener)
-    : context_(context), listener_(listener), channels_(context.params.channels) {}
+LinkReceiver::LinkReceiver(LinkContext& context) : context_(context) {
+  channels_ = storage_.allocate(context.spec.params.channels);
+}
+
+void LinkReceiver::survey(Survey& survey) {
+  const LinkParams& params = context_.spec.params;
+  for (std::uint32_t index = 0; index < params.channels; ++index) {
+    survey.buffer("link", params.buffer, channels_[index].buffer);
+  }
+}
 
 bool LinkReceiver::hears(const WireMessage& message) {
   if (message.after_idle) discarding_ = false;
@@ -36,66 +45,75 @@ bool LinkReceiver::hears(const WireMessage& message) {
 }
 
 bool LinkReceiver::needs_codec(const WireMessage& message) const {
-  return context_.params.word_exact || !message.flips.empty();
+  return context_.spec.params.word_exact || !message.flips.empty();
 }
 
-void LinkReceiver::head(const WireMessage& message) {
+void LinkReceiver::head(WireMessage& message) {
   if (!hears(message) || awaiting_poll_) return;
-  Packet packet = message.packet;
-  head_flips_ = message.flips;
-  if (needs_codec(message)) {
-    std::vector<Word> words = frame_packet({encode_header(packet)});
-    apply_flips(message.flips, words);
-    Deframer deframer;
-    if (feed(deframer, words) != Event::kHeader) return fault("a packet's head");
-    context_.stats.headers_corrected += deframer.header_corrected() ? 1 : 0;
-    // RTL downstream reads the body's words before the tail, so the body stays if it can.
-    if (deframer.words()[0] != encode_header(packet)) packet = pad_with_zeros(deframer.words());
-  }
+  Packet& packet = message.packet;
+  head_flips_.clear();
+  if (needs_codec(message) && !decode_head(message)) return fault("a packet's head");
   // Three flipped bits can pass SECDED, so the header may still be wrong.
-  if (packet.channel >= channels_.size() ||
-      (channels_[packet.channel].words + packet.words()) * kWordBytes > context_.params.buffer) {
+  const LinkParams& params = context_.spec.params;
+  const std::uint8_t index = packet.channel;
+  const std::uint32_t bytes = packet.words() * kWordBytes;
+  if (index >= params.channels || channels_[index].buffer.level() + bytes > params.buffer) {
     return fault("a header that fits no buffer");
   }
   // Its sender has had no answer yet, so this cannot be the replay.
   if (bad_copy_draining_) return fault("a frame behind a poisoned copy");
-  const std::uint8_t index = packet.channel;
   Channel& channel = channels_[index];
+  const Time now = context_.now();
   arriving_ = index;
-  channel.words += packet.words();
-  channel.entries.push({std::move(packet), context_.scheduler.now()});
+  channel.buffer.add(bytes, now);
+  channel.entries.push({std::move(packet), now});
   if (channel.entries.size() == 1) tell_router(PortStep::kOffer, index);
 }
 
-void LinkReceiver::tail(const WireMessage& message) {
+bool LinkReceiver::decode_head(WireMessage& message) {
+  head_flips_ = message.flips;
+  const Word sent = encode_header(message.packet);
+  std::vector<Word> words = frame_packet({sent});
+  apply_flips(message.flips, words);
+  Deframer deframer;
+  if (feed(deframer, words) != Event::kHeader) return false;
+  context_.stats.headers_corrected += deframer.header_corrected() ? 1 : 0;
+  // RTL downstream reads the body's words before the tail, so the body stays if it can.
+  if (deframer.words()[0] != sent) message.packet = pad_with_zeros(deframer.words());
+  return true;
+}
+
+void LinkReceiver::tail(WireMessage& message) {
   if (!arriving_) return;
   if (message.cut_short) {
     abandon_arrival({});
     return fault("a frame that was cut short");
   }
-  const std::uint8_t channel = *arriving_;
-  Packet packet = message.packet;
-  std::uint16_t sequence = message.link_sequence;
-  if (needs_codec(message) || !head_flips_.empty()) {
-    std::vector<Word> words = frame_packet(encode_packet(packet, sequence));
-    apply_flips(head_flips_, words);
-    apply_flips(message.flips, words);
-    Deframer deframer;
-    if (feed(deframer, words) != Event::kPacket) {
-      abandon_arrival(deframer.words());
-      return fault("a packet");
-    }
-    packet = decode_packet(deframer.words());
-    sequence = deframer.words().back().get<std::uint16_t>(regs::footer::kLinkSequence);
+  if ((needs_codec(message) || !head_flips_.empty()) && !decode_tail(message)) {
+    return fault("a packet");
   }
-  if (sequence != context_.expected_sequence) {
+  if (message.link_sequence != context_.expected_sequence) {
     abandon_arrival({});
     return fault("the sequence of packets");
   }
-  context_.expected_sequence = wrap_link_sequence(sequence + 1U);
+  context_.expected_sequence = wrap_link_sequence(message.link_sequence + 1U);
   ++context_.stats.packets_received;
-  finish_arrival(channel, std::move(packet));
-  listener_.packet_accepted();
+  finish_arrival(*arriving_, std::move(message.packet));
+  context_.link.packet_accepted();
+}
+
+bool LinkReceiver::decode_tail(WireMessage& message) {
+  std::vector<Word> words = frame_packet(encode_packet(message.packet, message.link_sequence));
+  apply_flips(head_flips_, words);
+  apply_flips(message.flips, words);
+  Deframer deframer;
+  if (feed(deframer, words) != Event::kPacket) {
+    abandon_arrival(deframer.words());
+    return false;
+  }
+  message.packet = decode_packet(deframer.words());
+  message.link_sequence = deframer.words().back().get<std::uint16_t>(regs::footer::kLinkSequence);
+  return true;
 }
 
 void LinkReceiver::control(const WireMessage& message) {
@@ -108,7 +126,7 @@ void LinkReceiver::control(const WireMessage& message) {
     if (feed(deframer, words) != Event::kControl) return fault("a control word");
     word = deframer.control();
   }
-  listener_.control_received(word);
+  context_.link.control_received(word);
   if (word.get<ControlKind>(regs::control::kKind) == ControlKind::kPoll) {
     awaiting_poll_ = false;
     unanswered_poll_ = word.get<std::uint8_t>(regs::control::kPollId);
@@ -126,13 +144,13 @@ void LinkReceiver::release(std::uint8_t index) {
   Channel& channel = channels_[index];
   const Entry entry = channel.entries.pop();
   channel.granted = false;
-  channel.words -= entry.packet.words();
-  if (entry.bad) {
+  channel.buffer.remove(entry.packet.words() * kWordBytes, context_.now());
+  if (std::exchange(channel.bad, false)) {
     bad_copy_draining_ = false;
     settle_poll();
   } else {
-    context_.flow->freed(index, entry.packet.words());
-    listener_.space_freed();
+    context_.flow.freed(index, entry.packet.words());
+    context_.link.space_freed();
   }
   if (channel.entries.empty()) return;
   tell_router(PortStep::kOffer, index);
@@ -141,9 +159,9 @@ void LinkReceiver::release(std::uint8_t index) {
 
 void LinkReceiver::finish_arrival(std::uint8_t channel, Packet packet) {
   arriving_.reset();
-  Fifo<Entry>& entries = channels_[channel].entries;
+  auto& entries = channels_[channel].entries;
   entries.back().packet = std::move(packet);
-  entries.back().tail_arrived = context_.scheduler.now();
+  entries.back().tail_arrived = context_.now();
   if (entries.size() == 1) tell_router(PortStep::kComplete, channel);
 }
 
@@ -156,13 +174,13 @@ void LinkReceiver::abandon_arrival(std::vector<Word> words_so_far) {
     if (words_so_far.empty()) words_so_far.push_back(encode_header(entry.packet));
     Packet padded = pad_with_zeros(std::move(words_so_far));
     padded.poisoned = true;
-    entry.bad = true;
+    channel.bad = true;
     bad_copy_draining_ = true;
     ++context_.stats.poisoned;
     return finish_arrival(index, std::move(padded));
   }
   if (channel.entries.size() == 1) tell_router(PortStep::kWithdraw, index);
-  channel.words -= entry.packet.words();
+  channel.buffer.remove(entry.packet.words() * kWordBytes, context_.now());
   channel.entries.pop_back();
   arriving_.reset();
 }
@@ -172,20 +190,20 @@ void LinkReceiver::fault(const char* where) {
   ++context_.stats.faults;
   discarding_ = true;
   awaiting_poll_ = true;
-  listener_.fault_met();
+  context_.link.fault_met();
 }
 
 // The replay spends no new credit, so it must not start while the bad copy holds its space.
 void LinkReceiver::settle_poll() {
   if (!unanswered_poll_ || bad_copy_draining_) return;
-  listener_.poll_settled(*unanswered_poll_, awaiting_poll_);
+  context_.link.poll_settled(*unanswered_poll_, awaiting_poll_);
   unanswered_poll_.reset();
 }
 
 void LinkReceiver::tell_router(PortStep step, std::uint8_t channel) {
   const Entry& entry = channels_[channel].entries.front();
   const Time arrived = step == PortStep::kOffer ? entry.head_arrived : entry.tail_arrived;
-  PortMessage message{channel, &entry.packet, arrived, context_.clock.period};
+  PortMessage message{channel, &entry.packet, arrived, context_.spec.clock.period};
   context_.router.send(step, message, 0);
 }
 

@@ -2,7 +2,9 @@
 
 #include <optional>
 
-#include "models/base/fifo.h"
+#include "models/base/inline_storage.h"
+#include "models/base/meters.h"
+#include "models/base/short_fifo.h"
 #include "models/link/link_context.h"
 
 namespace apevp {
@@ -13,46 +15,36 @@ namespace apevp {
 /// and so does every message when `word_exact` is set.
 class LinkReceiver {
  public:
-  /// What the other half of the link must hear of.
-  class Listener {
-   public:
-    virtual void control_received(const Control& control) = 0;
-    virtual void packet_accepted() = 0;
-    virtual void space_freed() = 0;
-    virtual void poll_settled(std::uint8_t poll_id, bool fault_since) = 0;
-    virtual void fault_met() = 0;
+  explicit LinkReceiver(LinkContext& context);
 
-   protected:
-    ~Listener() = default;
-  };
-
-  LinkReceiver(LinkContext& context, Listener& listener);
-
-  void head(const WireMessage& message);
-  void tail(const WireMessage& message);
+  void head(WireMessage& message);
+  void tail(WireMessage& message);
   void control(const WireMessage& message);
   /// Gives up the packet that is arriving, and takes no more until a poll.
   void stop();
 
   void grant(std::uint8_t channel) { channels_[channel].granted = true; }
   void release(std::uint8_t channel);
+  void survey(Survey& survey);
 
  private:
   struct Entry {
     Packet packet;
     Time head_arrived = 0;
     Time tail_arrived = kNever;
-    /// Poisoned here. Its replay reuses its credit, so it returns none.
-    bool bad = false;
   };
   struct Channel {
-    Fifo<Entry> entries;
-    std::uint32_t words = 0;
+    Occupancy buffer;
+    /// Of the first entry. A bad one was poisoned here; its replay reuses its credit.
     bool granted = false;
+    bool bad = false;
+    ShortFifo<Entry, 2> entries;
   };
 
   bool hears(const WireMessage& message);
   bool needs_codec(const WireMessage& message) const;
+  bool decode_head(WireMessage& message);
+  bool decode_tail(WireMessage& message);
   void finish_arrival(std::uint8_t channel, Packet packet);
   void abandon_arrival(std::vector<Word> words_so_far);
   void fault(const char* where);
@@ -60,15 +52,15 @@ class LinkReceiver {
   void tell_router(PortStep step, std::uint8_t channel);
 
   LinkContext& context_;
-  Listener& listener_;
-  std::vector<Channel> channels_;
+  Channel* channels_;
   /// The channel whose last entry has a head and no tail yet.
   std::optional<std::uint8_t> arriving_;
-  std::vector<std::uint32_t> head_flips_;
   std::optional<std::uint8_t> unanswered_poll_;
   bool discarding_ = false;
   bool awaiting_poll_ = true;
   bool bad_copy_draining_ = false;
+  std::vector<std::uint32_t> head_flips_;
+  InlineStorage<Channel, 2> storage_;
 };
 
 }  // namespace apevp

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "models/base/fifo.h"
+#include "models/base/inline_storage.h"
+#include "models/base/meters.h"
+#include "models/base/short_fifo.h"
 #include "models/link/link_context.h"
 
 namespace apevp {
@@ -11,8 +13,7 @@ namespace apevp {
 /// that the router starts always runs to its end and frees the crossbar, whatever the link meets.
 class LinkSender {
  public:
-  /// `confirmed` runs when a poll is answered, `gave_up` when the retry limit is passed.
-  LinkSender(LinkContext& context, Callback confirmed, Callback gave_up);
+  explicit LinkSender(LinkContext& context);
 
   /// Asks the far end where to go on from. Packets flow once it answers.
   void recover();
@@ -28,52 +29,62 @@ class LinkSender {
   void control_received(const Control& control);
   /// Queues a control word. Its contents are filled in when it goes.
   void request(ControlKind kind);
+  /// The receiver has taken a packet, or has freed the space of one.
+  void acknowledge_packet();
+  void give_credit();
   void answer(std::uint8_t poll_id);
   void set_node_status(std::uint8_t status);
+  void survey(Survey& survey, std::uint32_t port);
 
  private:
   enum class State : std::uint8_t { kStopped, kPolling, kRunning };
 
+  void wake_pump(Time time);
+  void pump_if_due();
   void pump();
+  Control make_control(ControlKind kind);
   void send_control(ControlKind kind, bool needs_idle);
+  void send_beside_wire();
   void replay_next();
   void send_head(const Packet& packet);
-  void send_tail(const Packet& packet, std::size_t index);
+  void send_tail(const Packet& packet, std::uint32_t index);
   void finish_frame();
+  void start_timer(Time from);
   void acknowledge(std::uint16_t expected);
   void poll();
   void timed_out();
   void publish_room();
   bool take_request(ControlKind kind);
   bool replaying() const { return next_replay_ < unacked_.size(); }
+  bool has_more_to_send() const {
+    return requests_ != 0 || replaying() || context_.flow.has_news();
+  }
 
   LinkContext& context_;
-  Callback confirmed_;
-  Callback gave_up_;
-  Time timeout_;
-  std::uint32_t replay_room_;
-  State state_ = State::kStopped;
-
-  Fifo<Packet> unacked_;
-  std::uint16_t oldest_sequence_ = 0;
-  std::size_t next_replay_ = 0;
-  std::vector<std::uint32_t> published_room_;
-
   Time wire_free_ = 0;
   Time frame_start_ = 0;
-  bool frame_open_ = false;  // a packet from the router, until its last word
   Time frame_end_ = kNever;
-  bool replay_has_turn_ = false;
+  Alarm pump_alarm_;
+  BusyTime wire_busy_;
+  std::uint32_t* published_room_;
 
-  std::uint32_t requests_ = 0;  // a bit per ControlKind
+  std::uint32_t next_replay_ = 0;
   std::uint32_t attempts_ = 0;
+  std::uint16_t requests_ = 0;  // a bit per ControlKind
+  std::uint16_t oldest_sequence_ = 0;
+  State state_ = State::kStopped;
+  bool frame_open_ = false;  // a packet from the router, until its last word
+  bool replay_has_turn_ = false;
+  bool replay_unpublished_ = false;  // the router has yet to hear how far it has got
   std::uint8_t poll_id_ = 0;
   std::uint8_t answer_id_ = 0;
   std::uint8_t node_status_ = 0;
+  std::uint32_t replay_words_;
 
-  /// After arbitration, so that a packet granted at this instant gets the wire.
-  Wakeup pump_{Phase::kLaunch, Callback::to<&LinkSender::pump>(this)};
+  InlineStorage<std::uint32_t, 2> room_storage_;
+  Occupancy replay_buffer_;
   Timer timer_{Callback::to<&LinkSender::timed_out>(this)};
+  ShortFifo<Packet, 2> unacked_;
 };
 
 }  // namespace apevp

@@ -21,7 +21,8 @@ enum class WireStep : std::uint8_t {
   kWord,  ///< any one word, between two such ends
 };
 
-/// Stands for the words that the link codec would make of it, with `flips` applied.
+/// Stands for the words that the link codec would make of it, with `flips` applied. Whoever is sent
+/// one may take its packet.
 struct WireMessage {
   Packet packet;
   /// kControl, kWord.

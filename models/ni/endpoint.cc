@@ -11,17 +11,16 @@ std::uint64_t bytes_in(const Packet& packet) { return std::uint64_t{packet.words
 
 }  // namespace
 
-Endpoint::Endpoint(Switch& fabric, const RouterParams& params, std::uint32_t receive_buffer,
+Endpoint::Endpoint(Fabric& fabric, const RouterParams& params, std::uint32_t receive_buffer,
                    Logger log, Gauge& memory, const LocalPort::Injected& injected,
                    Delivered delivered)
     : log_(log), memory_(memory), delivered_(std::move(delivered)) {
   for (std::uint32_t index = 0; index < params.local_ports; ++index) {
     ports_.push_back(
-        std::make_unique<LocalPort>(fmt::format("local{}", index).c_str(), params, receive_buffer,
-                                    injected, [this, index](Packet packet) {
-                                      ejected({std::move(packet), ports_[index].get()});
-                                    }));
-    ports_.back()->socket().bind(fabric.local_port(index));
+        std::make_unique<LocalPort>(params, receive_buffer, injected, [this, index](Packet packet) {
+          ejected({std::move(packet), ports_[index].get()});
+        }));
+    ports_.back()->connect(fabric.attach_local(index, ports_.back()->inlet()));
   }
 }
 
@@ -45,6 +44,11 @@ void Endpoint::count(Counters& counters) const {
   counters.add("packets_sent", sent_);
   counters.add("packets_delivered", delivered_count_);
   counters.add("packets_discarded", discarded_);
+}
+
+void Endpoint::survey(Survey& survey) {
+  for (std::uint32_t index = 0; index < ports_.size(); ++index)
+    ports_[index]->survey(survey, index);
 }
 
 bool Endpoint::intact(const Packet& packet) {
@@ -81,10 +85,12 @@ void Endpoint::ejected(Arrival arrival) {
   }
   deliver(pair, std::move(arrival));
   while (!early_.empty()) {
-    auto next = early_.extract({source, pair.next_expected});
+    // Whoever took the last packet may have sent one, which can move the table.
+    PairSequence& again = pairs_[source];
+    auto next = early_.extract({source, again.next_expected});
     if (next.empty()) break;
     memory_.remove(bytes_in(next.mapped()));
-    deliver(pair, {std::move(next.mapped()), nullptr});
+    deliver(again, {std::move(next.mapped()), nullptr});
   }
 }
 

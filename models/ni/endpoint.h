@@ -1,12 +1,11 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "models/base/log.h"
-#include "models/ni/pair_sequence.h"
+#include "models/ni/pair_table.h"
+#include "models/router/fabric.h"
 #include "models/router/local_port.h"
-#include "models/router/switch.h"
 
 namespace apevp {
 
@@ -23,7 +22,7 @@ class Endpoint {
   using Delivered = std::function<void(Arrival arrival)>;
 
   /// Construct it during elaboration, inside the module that is to own its sockets.
-  Endpoint(Switch& fabric, const RouterParams& params, std::uint32_t receive_buffer, Logger log,
+  Endpoint(Fabric& fabric, const RouterParams& params, std::uint32_t receive_buffer, Logger log,
            Gauge& memory, const LocalPort::Injected& injected, Delivered delivered);
 
   /// Call once the simulation has started.
@@ -37,6 +36,7 @@ class Endpoint {
   std::uint64_t packets_sent() const { return sent_; }
   std::uint64_t packets_delivered() const { return delivered_count_; }
   void count(Counters& counters) const;
+  void survey(Survey& survey);
 
  private:
   void ejected(Arrival arrival);
@@ -48,7 +48,7 @@ class Endpoint {
   Delivered delivered_;
   std::vector<std::unique_ptr<LocalPort>> ports_;
   std::uint32_t address_ = 0;
-  std::unordered_map<std::uint32_t, PairSequence> pairs_;
+  PairTable pairs_;
   /// By source and sequence number.
   std::map<std::pair<std::uint32_t, std::uint32_t>, Packet> early_;
   std::uint64_t sent_ = 0;

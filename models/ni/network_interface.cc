@@ -6,7 +6,7 @@ namespace core = regs::core;
 namespace queue = regs::queue;
 
 NetworkInterface::NetworkInterface(const NiParams& params, const RouterParams& router, Logger log,
-                                   Dma& dma, Switch& fabric, RegisterFile& registers,
+                                   Dma& dma, Fabric& fabric, RegisterFile& registers,
                                    std::unique_ptr<FirmwareCore> firmware,
                                    const DataPathFactory& make_data_path)
     : context_{params, log, dma},

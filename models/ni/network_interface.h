@@ -10,7 +10,7 @@ class NetworkInterface {
  public:
   /// Construct it during elaboration. It serves its own blocks of `registers`.
   NetworkInterface(const NiParams& params, const RouterParams& router, Logger log, Dma& dma,
-                   Switch& fabric, RegisterFile& registers, std::unique_ptr<FirmwareCore> firmware,
+                   Fabric& fabric, RegisterFile& registers, std::unique_ptr<FirmwareCore> firmware,
                    const DataPathFactory& make_data_path);
 
   void start() {

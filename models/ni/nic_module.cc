@@ -26,7 +26,7 @@ NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& param
   apply_config();
 }
 
-void NicModule::count(Counters& counters) const {
+void NicModule::count(Counters& counters) {
   interface_.count(counters);
   fabric_.count(counters);
 }

@@ -3,6 +3,7 @@
 #include "models/bus/dma_engine.h"
 #include "models/bus/pci_config.h"
 #include "models/ni/network_interface.h"
+#include "models/router/switch.h"
 
 namespace apevp {
 
@@ -32,7 +33,7 @@ class NicModule : public sc_core::sc_module {
   const RegisterFile& register_file() const { return register_file_; }
   const PciConfig* pci() const { return pci_ ? &*pci_ : nullptr; }
   const NetworkInterface& interface() const { return interface_; }
-  void count(Counters& counters) const;
+  void count(Counters& counters);
 
  private:
   void start_of_simulation() override { interface_.start(); }

@@ -2,8 +2,10 @@
 
 #include <functional>
 
-#include "models/base/fifo.h"
-#include "models/base/message_socket.h"
+#include "models/base/meters.h"
+#include "models/base/outlet.h"
+#include "models/base/scheduler.h"
+#include "models/base/short_fifo.h"
 #include "models/base/trace.h"
 #include "models/packet/port_protocol.h"
 #include "models/router/router_params.h"
@@ -18,47 +20,58 @@ class LocalPort {
   /// A packet is whole in the receive buffer, and holds its space there until `free`.
   using Ejected = std::function<void(Packet packet)>;
 
-  LocalPort(const char* name, const RouterParams& params, std::uint32_t receive_buffer,
-            Injected injected, Ejected ejected);
+  LocalPort(const RouterParams& params, std::uint32_t receive_buffer, Injected injected,
+            Ejected ejected);
 
-  MessageInitiator<PortProtocol>& socket() { return socket_; }
-  /// Call once the socket is bound.
+  /// Where the router sends its steps, and where it gets the port's.
+  Outlet<PortProtocol> inlet() { return Outlet<PortProtocol>::to<&LocalPort::from_router>(this); }
+  void connect(Outlet<PortProtocol> router) { router_ = router; }
+  /// Call once the simulation has started.
   void open() { free(0); }
   void inject(SharedBody body);
   void free(std::uint32_t words);
+  void survey(Survey& survey, std::uint32_t index);
 
  private:
   struct Buffered {
     Packet packet;
-    Time arrived;
+    Time head_arrived = 0;
+    Time tail_arrived = 0;
   };
 
-  void from_router(PortStep step, const PortMessage& message);
+  void from_router(PortStep step, const PortMessage& message, Time delay);
   void start_injection();
   void finish_injection();
+  void enter_router(Time head, Time tail);
   void offer_front();
   void finish_ejection();
   void publish_room();
 
   Scheduler& scheduler_ = Scheduler::instance();
-  MessageInitiator<PortProtocol> socket_;
+  Outlet<PortProtocol> router_;
   Clock clock_;
   Time word_time_;
-  Injected injected_;
-  Ejected ejected_;
+  Time pipeline_;
   Track injections_{"injection"};
   Track ejections_{"ejection"};
 
-  Fifo<SharedBody> to_inject_;
+  bool cuts_through_;
   bool injecting_ = false;
+  std::uint32_t inject_capacity_;
   Time inject_begun_ = 0;
-  Fifo<Buffered> buffered_;
-  std::uint32_t inject_room_;
+  Occupancy inject_buffer_;
+  BusyTime inject_busy_;
+  ShortFifo<SharedBody, 2> to_inject_;
+  ShortFifo<Buffered, 2> buffered_;
+  Injected injected_;
 
   Packet ejecting_;
   Time eject_begun_ = 0;
   Time eject_end_ = 0;
-  std::uint32_t eject_room_;
+  std::uint32_t eject_capacity_;
+  Occupancy eject_buffer_;
+  BusyTime eject_busy_;
+  Ejected ejected_;
 };
 
 }  // namespace apevp

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "models/base/random.h"
+
 namespace apevp {
 
 struct Route {
@@ -31,16 +33,19 @@ struct RouteRegisters {
 /// Dimension-order routing on a torus. Port 2d goes up dimension d, and port 2d + 1 down.
 class TorusRouting final : public RoutingFunction {
  public:
-  explicit TorusRouting(const RouteRegisters& registers);
+  /// With `coin`, that settles ties instead of the registers.
+  explicit TorusRouting(const RouteRegisters& registers, Random* coin = nullptr);
   Route route(std::uint32_t destination, Route from) const override;
 
  private:
   struct Step {
-    std::uint32_t dimension, shift, mask, radix, position, plus_reach;
+    std::uint8_t dimension, shift;
+    std::uint16_t mask, radix, position, plus_reach;
   };
 
   std::array<Step, 3> steps_{};
   bool wrap_channel_;
+  Random* coin_;
 };
 
 /// "x+" to "z-".

@@ -22,48 +22,24 @@ Switch::Switch(const sc_core::sc_module_name& name, const SwitchParams& params,
   router_ = factories.router("router", params.router, link_ports(), params.link.channels);
   for (std::uint32_t port = 0; port < link_ports(); ++port) {
     if (!params.fitted[port]) continue;
-    links_[port] = factories.link(fmt::format("link{}", port).c_str(), params.link);
+    links_[port] = factories.link(fmt::format("link{}", port).c_str(), params.link_at(port));
     links_[port]->router.bind(router_->port(port));
   }
 }
 
-void Switch::count(Counters& counters) const {
-  const auto total = [this](std::uint64_t LinkStats::*counter) {
-    std::uint64_t sum = 0;
-    for (const auto& link : links_) sum += link ? link->stats().*counter : 0;
-    return sum;
-  };
-  counters.add("packet_hops", total(&LinkStats::packets_received));
-  counters.add("link_retries", total(&LinkStats::retries));
-  counters.add("link_faults", total(&LinkStats::faults));
-  counters.add("headers_corrected", total(&LinkStats::headers_corrected));
-  counters.add("stuffed_words", total(&LinkStats::stuffed_words));
-  counters.add("packets_poisoned", total(&LinkStats::poisoned));
+Outlet<PortProtocol> Switch::attach_local(std::uint32_t index, Outlet<PortProtocol> port) {
+  auto& socket = *locals_.emplace_back(std::make_unique<MessageInitiator<PortProtocol>>(
+      sc_core::sc_gen_unique_name("local"),
+      [port](PortStep step, PortMessage& message, Time) { port.send(step, message, 0); }));
+  socket.bind(router_->port(link_ports() + index));
+  return socket.outlet();
 }
 
-std::vector<std::string> Switch::describe_blocked() const {
-  const auto place = [this](Route at) {
-    if (at.port >= link_ports()) return std::string("the local port");
-    return fmt::format("{} channel {}", torus_port_name(at.port), at.channel);
-  };
-  std::vector<std::string> lines;
-  for (const BlockedPacket& packet : router_->blocked()) {
-    std::string line = fmt::format("a packet from {} waits for ", place(packet.from));
-    if (!packet.to) {
-      lines.push_back(line + "the routes to be enabled");
-      continue;
-    }
-    line += place(*packet.to);
-    LinkState state = LinkState::kUp;
-    if (const std::uint32_t port = packet.to->port; port < link_ports()) {
-      state = links_[port] ? links_[port]->state() : LinkState::kAbsent;
-    }
-    lines.push_back(line + (state == LinkState::kUp
-                                ? fmt::format(", which has room for {} of its {} words",
-                                              packet.room, packet.words)
-                                : fmt::format(", whose link is down: {}", describe(state))));
-  }
-  return lines;
+Phy& Switch::attach_phy(std::uint32_t port) {
+  SocketPhy& end =
+      *phys_.emplace_back(std::make_unique<SocketPhy>(sc_core::sc_gen_unique_name("phy")));
+  links_[port]->wire.bind(end.socket);
+  return end.phy;
 }
 
 }  // namespace apevp

@@ -1,10 +1,23 @@
 #include "platforms/cluster/blocks.h"
 
+#include "platforms/config/link_changes.h"
 #include "rtl/cosim/dma/rtl_data_path.h"
 #include "rtl/cosim/link/rtl_link.h"
 #include "rtl/cosim/router/rtl_router.h"
 
 namespace apevp {
+namespace {
+
+LinkParams fastest_link(const Platform& platform, std::uint32_t node) {
+  LinkParams fastest = platform.link;
+  for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
+    const LinkParams link = link_at(platform, node, port);
+    if (link.word_clock().period < fastest.word_clock().period) fastest = link;
+  }
+  return fastest;
+}
+
+}  // namespace
 
 BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim::Testbed& rtl) {
   BlockFactories blocks = BlockFactories::models();
@@ -14,8 +27,9 @@ BlockFactories switch_blocks(const Platform& platform, std::uint32_t node, cosim
     };
   }
   if (platform.rtl.router.has(node)) {
-    blocks.router = [&rtl, node, link = platform.link](const char* name, const RouterParams& params,
-                                                       std::uint32_t link_ports, std::uint32_t) {
+    blocks.router = [&rtl, node, link = fastest_link(platform, node)](
+                        const char* name, const RouterParams& params, std::uint32_t link_ports,
+                        std::uint32_t) {
       return cosim::make_rtl_router(rtl, name, node, params, link_ports, link);
     };
   }

@@ -30,12 +30,13 @@ std::unique_ptr<FirmwareCore> note(std::unique_ptr<FirmwareCore> core, FirmwareC
 }  // namespace
 
 Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
-             const NodeSoftware& software, cosim::Testbed& rtl)
+             const NodeSoftware& software, const RunOptions& options)
     : sc_module(name),
       bus_("bus", platform.bus),
       gpu_("gpu", platform.gpu, platform.bus.limits()),
-      nic_(make_nic("nic", platform, switch_params(platform), switch_blocks(platform, node, rtl),
-                    data_path_block(platform, node, rtl),
+      nic_(make_nic("nic", platform, switch_params(platform, node, options.seed),
+                    switch_blocks(platform, node, *options.rtl),
+                    data_path_block(platform, node, *options.rtl),
                     note(software.make_firmware(), firmware_))),
       host_(software.make_host("host", describe_board(platform, node))) {
   host_->attach(bus_);

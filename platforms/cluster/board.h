@@ -5,8 +5,8 @@
 #include "models/monitor/register_log.h"
 #include "models/ni/nic_module.h"
 #include "platforms/cluster/host.h"
+#include "platforms/cluster/simulation.h"
 #include "platforms/config/platform.h"
-#include "rtl/cosim/testbed.h"
 
 namespace apevp {
 
@@ -20,7 +20,7 @@ struct NodeSoftware {
 class Board : public sc_core::sc_module {
  public:
   Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
-        const NodeSoftware& software, cosim::Testbed& rtl);
+        const NodeSoftware& software, const RunOptions& options);
 
   Host& host() { return *host_; }
   FirmwareCore& firmware() { return *firmware_; }

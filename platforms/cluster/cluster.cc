@@ -83,7 +83,7 @@ void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
       if (run.hosts[node].exit_code) findings.add(node, run.hosts[node].state);
     }
   }
-  network.diagnose(findings);
+  network.diagnose(findings, Scheduler::instance().idle());
   outcome.diagnosis += findings.lines();
 }
 
@@ -129,13 +129,14 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
   const std::uint32_t nodes = Torus(platform).nodes();
   check_fits_machine(nodes, kBytesPerBoard);
   static auto& cluster = *new Cluster;
-  std::vector<Switch*> switches;
+  std::vector<Fabric*> switches;
   for (std::uint32_t node = 0; node < nodes; ++node) {
     cluster.boards.push_back(std::make_unique<Board>(fmt::format("node{}", node).c_str(), platform,
-                                                     node, software, *options.rtl));
+                                                     node, software, options));
     switches.push_back(&cluster.boards.back()->fabric());
   }
-  const Network& network = cluster.network.emplace(platform, options.seed, std::move(switches));
+  const Network& network =
+      cluster.network.emplace("cables", platform, options.seed, std::move(switches));
   check_misuse(cluster, options);
   const Faults& faults = cluster.faults.emplace(platform.faults, network, nodes_of(cluster.boards));
 

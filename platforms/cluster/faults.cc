@@ -35,7 +35,7 @@ void Faults::strike_on_time(Aimed& aimed) {
     return nodes_.nic(fault.node).interface().reset_unasked();
   }
   strike(aimed, fmt::format("the cable at {}", torus_port_name(fault.port)));
-  network_.cable_at({fault.node, fault.port}).set_plugged(fault.kind == FaultKind::kLinkUp);
+  network_.set_plugged({fault.node, fault.port}, fault.kind == FaultKind::kLinkUp);
 }
 
 void Faults::watch(std::uint32_t node) {

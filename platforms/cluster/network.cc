@@ -1,5 +1,9 @@
 #include "platforms/cluster/network.h"
 
+#include <fmt/core.h>
+
+#include "platforms/config/link_changes.h"
+
 namespace apevp {
 namespace {
 
@@ -9,49 +13,78 @@ WireEnd name_of(Torus::End end) {
 
 }  // namespace
 
-SwitchParams switch_params(const Platform& platform) {
-  return {platform.router, platform.link, Torus(platform).cabled_ports()};
+SwitchParams switch_params(const Platform& platform, std::uint32_t node, std::uint64_t seed) {
+  SwitchParams params{platform.router, platform.link, Torus(platform).cabled_ports()};
+  params.router.seed = seed;
+  if (!links_differ(platform)) return params;
+  for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
+    params.links.push_back(link_at(platform, node, port));
+  }
+  return params;
 }
 
-Network::Network(const Platform& platform, std::uint64_t seed, std::vector<Switch*> switches)
-    : torus_(platform), switches_(std::move(switches)), cables_(3 * switches_.size()) {
+Network::Network(const sc_core::sc_module_name& name, const Platform& platform, std::uint64_t seed,
+                 std::vector<Fabric*> switches)
+    : sc_module(name),
+      torus_(platform),
+      switches_(std::move(switches)),
+      phys_(switches_.size() * regs::kLinkPorts) {
+  const std::vector<bool> cabled = torus_.cabled_ports();
   for (std::uint32_t node = 0; node < switches_.size(); ++node) {
     for (std::uint32_t port = 0; port < regs::kLinkPorts; port += 2) {
-      if (switches_[node]->link(port) == nullptr) continue;
-      const Torus::End far = torus_.far_end({node, port});
-      auto cable = std::make_unique<Cable>(
-          fmt::format("cable{}{}", node, torus_port_name(port)).c_str(), platform.link, seed);
-      switches_[node]->link(port)->wire.bind(cable->end(0));
-      switches_[far.node]->link(far.port)->wire.bind(cable->end(1));
-      cable->observe(platform.link, name_of({node, port}), name_of(far));
-      cables_[std::size_t{3} * node + port / 2] = std::move(cable);
+      if (cabled[port]) lay_cable({node, port}, link_at(platform, node, port), seed);
     }
   }
 }
 
-Cable& Network::cable_at(Torus::End end) const {
-  if (end.port % 2 != 0) end = torus_.far_end(end);
-  return *cables_[std::size_t{3} * end.node + end.port / 2];
+void Network::lay_cable(Torus::End plus, const LinkParams& params, std::uint64_t seed) {
+  shortest_flight_ = std::min(shortest_flight_, params.flight_time());
+  const std::array ends{plus, torus_.far_end(plus)};
+  for (const Torus::End end : ends) {
+    if (Fabric* fabric = switches_[end.node]) phys_[index_of(end)] = &fabric->attach_phy(end.port);
+  }
+  for (unsigned index = 0; index < ends.size(); ++index) {
+    const Torus::End far = ends[1 - index];
+    Phy* phy = phy_at(ends[index]);
+    if (phy == nullptr) continue;
+    phy->fit(fmt::format("cable{}{}.end{}", plus.node, torus_port_name(plus.port), index), params,
+             seed, phy_at(far), Place::of(far.node, far.port));
+  }
+  if (!WireObserver::wanted()) return;
+  phy_at(ends[1])->observe(params, name_of(ends[0]), name_of(ends[1]));
+  phy_at(ends[0])->observe(params, name_of(ends[1]), name_of(ends[0]));
 }
 
-void Network::count(Counters& counters) const {
-  counters.add("bit_errors", 0);
-  for (const auto& cable : cables_) {
-    if (cable) cable->count(counters);
+void Network::start_of_simulation() {
+  for (Phy* phy : phys_) {
+    if (phy != nullptr) phy->announce_signal();
   }
 }
 
-void Network::diagnose(Findings& findings) const {
+void Network::set_plugged(Torus::End end, bool plugged) const {
+  for (const Torus::End each : {end, torus_.far_end(end)}) {
+    if (Phy* phy = phy_at(each)) phy->set_plugged(plugged);
+  }
+}
+
+void Network::count(Counters& counters) const {
+  std::uint64_t errors = 0;
+  for (const Phy* phy : phys_) errors += phy != nullptr ? phy->bit_errors() : 0;
+  counters.add("bit_errors", errors);
+}
+
+void Network::diagnose(Findings& findings, bool at_rest) const {
   for (std::uint32_t node = 0; node < switches_.size(); ++node) {
+    if (switches_[node] == nullptr) continue;
     for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
-      const LinkBlock* link = switches_[node]->link(port);
+      const LinkControl* link = switches_[node]->link(port);
       // A link that has not got as far as training is explained by what its driver is doing.
       if (link == nullptr || link->state() <= LinkState::kUp) continue;
       findings.add(
           node, fmt::format("link {} is down: {}", torus_port_name(port), describe(link->state())));
     }
     // While anything still moves, packets that wait their turn are no finding.
-    if (!Scheduler::instance().idle()) continue;
+    if (!at_rest) continue;
     for (const std::string& line : switches_[node]->describe_blocked()) findings.add(node, line);
   }
 }

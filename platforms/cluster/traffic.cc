@@ -2,10 +2,9 @@
 
 #include <cmath>
 
-#include "platforms/cluster/blocks.h"
 #include "platforms/cluster/faults.h"
 #include "platforms/cluster/network.h"
-#include "platforms/cluster/traffic_node.h"
+#include "platforms/cluster/traffic_node_builder.h"
 #include "platforms/config/fault_type.h"
 #include "platforms/config/units.h"
 
@@ -50,7 +49,8 @@ class Experiment final : private TrafficNode::Observer {
   TrafficParams params_;
   Torus torus_;
   Time training_allowance_;
-  std::vector<std::unique_ptr<TrafficNode>> nodes_;
+  TrafficNodeBuilder builder_;
+  std::vector<TrafficNode*> nodes_;
   std::optional<Network> network_;
   std::optional<Faults> faults_;
 
@@ -70,7 +70,10 @@ class Experiment final : private TrafficNode::Observer {
 
 Experiment::Experiment(const Platform& platform, const RunOptions& options,
                        const TrafficParams& params)
-    : options_(options), params_(params), torus_(platform) {
+    : options_(options),
+      params_(params),
+      torus_(platform),
+      builder_("nodes", platform, options_, torus_) {
   load_.length = params.warmup + params.duration;
   load_.word_time = platform.link.word_clock().period;
   load_.packet.length = params.payload;
@@ -81,15 +84,13 @@ Experiment::Experiment(const Platform& platform, const RunOptions& options,
   training_allowance_ =
       platform.link.training_time + 6 * (platform.link.flight_time() + 8 * load_.word_time);
 
-  std::vector<Switch*> switches;
+  std::vector<Fabric*> switches;
   Observer& observer = *this;
   for (std::uint32_t node = 0; node < torus_.nodes(); ++node) {
-    nodes_.push_back(
-        std::make_unique<TrafficNode>(fmt::format("node{}", node).c_str(), platform, torus_, node,
-                                      switch_blocks(platform, node, *options.rtl), observer));
+    nodes_.push_back(&builder_.build(node, observer));
     switches.push_back(&nodes_.back()->fabric());
   }
-  network_.emplace(platform, options.seed, std::move(switches));
+  network_.emplace("cables", platform, options.seed, std::move(switches));
   faults_.emplace(platform.faults, *network_);
 }
 
@@ -169,7 +170,7 @@ Outcome Experiment::judge(Stop stop) const {
   faults_->conclude(outcome.counters);
   if (stop == Stop::kPaused) return outcome;
   Findings findings;
-  network_->diagnose(findings);
+  network_->diagnose(findings, Scheduler::instance().idle());
   outcome.status = stop == Stop::kAtRest ? RunStatus::kDeadlock : RunStatus::kTimeout;
   outcome.diagnosis =
       stop == Stop::kAtRest

@@ -4,16 +4,16 @@
 
 namespace apevp {
 
-TrafficNode::TrafficNode(const sc_core::sc_module_name& name, const Platform& platform,
-                         const Torus& torus, std::uint32_t node, const BlockFactories& blocks,
-                         Observer& observer)
-    : sc_module(name),
-      torus_(torus),
+TrafficNode::TrafficNode(Fabric& fabric, const Platform& platform, const Torus& torus,
+                         std::uint32_t node, Observer& observer)
+    : torus_(torus),
       node_(node),
       observer_(observer),
-      fabric_("switch", switch_params(platform), blocks),
+      name_(fmt::format("node{}", node)),
+      fabric_(fabric),
       endpoint_(
-          fabric_, platform.router, platform.nic.rx_buffer, {Component::kNi, this->name()}, memory_,
+          fabric_, platform.router, platform.nic.rx_buffer, {Component::kNi, name_.c_str()},
+          memory_,
           [this](const PacketBody&) {
             ++free_ports_;
             feed();
@@ -24,18 +24,18 @@ TrafficNode::TrafficNode(const sc_core::sc_module_name& name, const Platform& pl
           }),
       free_ports_(platform.router.local_ports) {}
 
-void TrafficNode::start_of_simulation() {
+void TrafficNode::power_on() {
   endpoint_.set_address(torus_.address(node_));
   endpoint_.open();
   fabric_.router().program(torus_.routes(node_));
   for (std::uint32_t port = 0; port < fabric_.link_ports(); ++port) {
-    if (LinkBlock* link = fabric_.link(port)) link->set_enabled(true);
+    if (LinkControl* link = fabric_.link(port)) link->set_enabled(true);
   }
 }
 
 void TrafficNode::start(const Load& load, std::uint64_t seed) {
   load_ = &load;
-  random_ = Random(seed, name());
+  random_ = Random(seed, name_);
   draw_birth(0);
   if (next_birth_ != kNever) feeder_.request(load.start + next_birth_);
 }

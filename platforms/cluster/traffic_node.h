@@ -10,7 +10,7 @@ namespace apevp {
 ///
 /// The source's queue is never stored. It is only the birth time of its first packet, so an
 /// overloaded run takes no more memory than an idle one.
-class TrafficNode : public sc_core::sc_module {
+class TrafficNode {
  public:
   /// Times here count from `start`.
   struct Load {
@@ -33,10 +33,11 @@ class TrafficNode : public sc_core::sc_module {
     ~Observer() = default;
   };
 
-  TrafficNode(const sc_core::sc_module_name& name, const Platform& platform, const Torus& torus,
-              std::uint32_t node, const BlockFactories& blocks, Observer& observer);
+  TrafficNode(Fabric& fabric, const Platform& platform, const Torus& torus, std::uint32_t node,
+              Observer& observer);
 
-  Switch& fabric() { return fabric_; }
+  void power_on();
+  Fabric& fabric() { return fabric_; }
   /// `load` must live until the source has ended.
   void start(const Load& load, std::uint64_t seed);
   /// The packets still to be sent count as made, and are dropped.
@@ -44,7 +45,6 @@ class TrafficNode : public sc_core::sc_module {
   void count(Counters& counters) const;
 
  private:
-  void start_of_simulation() override;
   void draw_birth(Time earliest);
   void feed();
 
@@ -52,7 +52,8 @@ class TrafficNode : public sc_core::sc_module {
   const Torus& torus_;
   std::uint32_t node_;
   Observer& observer_;
-  Switch fabric_;
+  std::string name_;
+  Fabric& fabric_;
   Gauge memory_;
   Endpoint endpoint_;
   const Load* load_ = nullptr;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -54,6 +55,29 @@ struct RoutePolicy {
   bool deadlock_avoidance = true;
 };
 
+/// What sets some links apart from `link`. A 0 leaves that value as it is.
+struct LinkChanges {
+  bool any() const { return lanes != 0 || lane_rate != 0 || latency != 0 || buffer != 0; }
+
+  std::uint32_t lanes = 0;
+  BitsPerSecond lane_rate = 0;
+  Time latency = 0;
+  std::uint32_t buffer = 0;
+};
+
+struct LinkExceptions {
+  /// The cables of a dimension that join groups of `every` nodes.
+  struct Tier {
+    std::uint32_t dimension = 0;
+    std::uint32_t every = 1;
+    LinkChanges changes;
+  };
+
+  std::vector<Tier> tiers;
+  /// By the node and the port of the end that is on a plus port.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, LinkChanges> cables;
+};
+
 enum class FaultKind : std::uint8_t { kLinkDown, kLinkUp, kDmaError, kLostInterrupt, kNicReset };
 enum class FaultEvent : std::uint8_t { kDma, kDmaRead, kDmaWrite, kInterrupt, kDoorbell };
 
@@ -103,7 +127,10 @@ struct Platform {
   FirmwareChoice firmware;
   RouterParams router;
   RoutePolicy routes;
+  /// `link_at` applies the next two to it.
   LinkParams link;
+  std::array<LinkChanges, 3> dimension_links;
+  LinkExceptions links;
   RtlParams rtl;
   std::vector<Fault> faults;
 };

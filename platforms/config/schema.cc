@@ -7,6 +7,7 @@
 #include "models/packet/packet.h"
 #include "platforms/config/fault_type.h"
 #include "platforms/config/firmware_type.h"
+#include "platforms/config/link_changes.h"
 #include "platforms/config/torus_types.h"
 
 namespace apevp::config {
@@ -20,13 +21,9 @@ constexpr std::uint64_t kMillion = 1'000'000;
 // time and a count well inside 64 bits.
 constexpr Range kDelay{0, kSecond};
 constexpr Range kClock{kMegahertz, 10'000 * kMegahertz};
-constexpr Range kRate{kGigabit / 1000, 10'000 * kGigabit};
 
 constexpr Range kBurst{64, 4096, Range::kPowersOfTwo};
 constexpr Range kGpuBytes{kGpuPage, address_map::kGpuBar.size, kGpuPage};
-// A quarter of what the credit counters hold, so that a wrapped count is never ambiguous.
-constexpr Range kPacketBuffer{std::uint64_t{packet_words(kWordBytes)} * kWordBytes,
-                              (regs::control::kCreditEven.max() + 1) / 4 * kWordBytes};
 
 std::vector<Key> topology_keys(TopologyParams& topology) {
   return {
@@ -171,6 +168,13 @@ std::vector<Key> router_keys(RouterParams& router, RoutePolicy& routes) {
       {"router.deadlock_avoidance", flag(routes.deadlock_avoidance),
        "Packets that will cross a wrap-around link take channel 1. If false, all take channel 0 "
        "and a ring can deadlock."},
+      {"router.ties", choice(router.ties, {"programmed", "random"}),
+       "Which way a packet goes when both ways round a ring are as short: as the driver has "
+       "programmed, or by the toss of a coin."},
+      {"router.injection", choice(router.injection, {"whole", "cut-through"}),
+       "Whether a packet may leave its local port before all of it has entered."},
+      {"router.injection_cycles", count(router.injection_cycles, {0, kMillion}),
+       "Pipeline delay from a local port into the router."},
       {"router.local_ports", count(router.local_ports, {1, 16}),
        "Ports between the router and the network interface."},
       {"router.local_width", size(router.local_width, {1, 256}),
@@ -181,11 +185,14 @@ std::vector<Key> router_keys(RouterParams& router, RoutePolicy& routes) {
 }
 
 std::vector<Key> link_keys(LinkParams& link) {
+  const Condition framed{"link.framing", {"word-stuffing"}};
   return {
-      {"link.lanes", count(link.lanes, {1, 64}), "Lanes in each direction."},
+      {"link.lanes", count(link.lanes, kLinkLanes), "Lanes in each direction."},
       {"link.lane_rate", rate(link.lane_rate, kRate), "Raw rate of a lane, line code included."},
       {"link.encoding", choice(link.encoding, {"8b10b", "64b66b", "none"}), "The line code."},
-      {"link.latency", duration(link.latency, {1, kDelay.most}),
+      {"link.framing", choice(link.framing, {"word-stuffing", "none"}),
+       "APElink's frames and control words; or bare packets, with credits on a wire of their own."},
+      {"link.latency", duration(link.latency, kLinkLatency),
        "One way, through both PHYs and the cable."},
       {"link.lane_skew", duration(link.lane_skew, kDelay),
        "How far the slowest lane lags. It adds to the latency."},
@@ -193,7 +200,7 @@ std::vector<Key> link_keys(LinkParams& link) {
        "With more skew than this, training fails."},
       {"link.training_time", duration(link.training_time, kDelay), "Time to bond the lanes."},
       {"link.bit_error_rate", probability(link.bit_error_rate),
-       "Chance that any one bit of a link word is flipped."},
+       "Chance that any one bit of a link word is flipped.", framed},
       {"link.channels", count(link.channels, {1, regs::kMaxChannels}),
        "Virtual channels. At least 2 with `router.deadlock_avoidance`."},
       {"link.buffer", size(link.buffer, kPacketBuffer),
@@ -201,14 +208,36 @@ std::vector<Key> link_keys(LinkParams& link) {
        "packet."},
       {"link.replay_buffer", or_auto(size, link.replay_buffer, {kPacketBuffer.least, kGibibyte}),
        "Packets sent and not yet acknowledged. At least one whole packet; `auto` is as large as "
-       "all the receive buffers."},
+       "all the receive buffers.",
+       framed},
       {"link.retry_timeout", or_auto(duration, link.retry_timeout, {kNanosecond, kDelay.most}),
        "Wait for an acknowledgement. `auto` is a round trip and three of the longest frames."},
       {"link.retry_limit", count(link.retry_limit, {1, kMillion}),
        "Failed attempts in a row after which the link gives up."},
       {"link.word_exact", flag(link.word_exact),
-       "Run the link codec on every frame, not only on damaged ones. Slower, with equal results."},
+       "Run the link codec on every frame, not only on damaged ones. Slower, with equal results.",
+       framed},
   };
+}
+
+std::vector<Key> link_exception_keys(Platform& platform) {
+  std::vector<Key> keys;
+  for (std::size_t dimension = 0; dimension < platform.dimension_links.size(); ++dimension) {
+    LinkChanges& changes = platform.dimension_links[dimension];
+    const std::string prefix = std::string("link.") + "xyz"[dimension] + '.';
+    keys.insert(keys.end(), {{prefix + "lanes", or_auto(count, changes.lanes, kLinkLanes),
+                              "In place of `link.lanes` along this dimension."},
+                             {prefix + "lane_rate", or_auto(rate, changes.lane_rate, kRate),
+                              "In place of `link.lane_rate` along this dimension."},
+                             {prefix + "latency", or_auto(duration, changes.latency, kLinkLatency),
+                              "In place of `link.latency` along this dimension."},
+                             {prefix + "buffer", or_auto(size, changes.buffer, kPacketBuffer),
+                              "In place of `link.buffer` along this dimension."}});
+  }
+  keys.push_back(
+      {"links", link_list(platform.links, platform.topology),
+       "Tiers of cables, or single ones, that differ from the rest of their dimension."});
+  return keys;
 }
 
 std::vector<Key> rtl_keys(RtlParams& rtl, const TopologyParams& topology) {
@@ -233,7 +262,8 @@ Schema::Schema(Platform& platform) {
        {topology_keys(platform.topology), host_keys(platform.host), bus_keys(platform.bus),
         gpu_keys(platform.gpu), nic_keys(platform.nic, platform.firmware),
         router_keys(platform.router, platform.routes), link_keys(platform.link),
-        rtl_keys(platform.rtl, platform.topology), fault_keys(platform)}) {
+        link_exception_keys(platform), rtl_keys(platform.rtl, platform.topology),
+        fault_keys(platform)}) {
     keys_.insert(keys_.end(), section.begin(), section.end());
   }
 }

@@ -31,7 +31,7 @@ std::string field_of(const std::string& key) { return key.substr(key.find('.') +
 std::vector<std::string> fields_in(const std::string& section) {
   std::vector<std::string> fields;
   for (const std::string& key : key_names()) {
-    if (key != section && section_of(key) == section) fields.push_back(field_of(key));
+    if (key.rfind(section + '.', 0) == 0) fields.push_back(key.substr(section.size() + 1));
   }
   return fields;
 }

@@ -64,6 +64,9 @@ router:
   arbitration: round-robin   # estimate: as in the later [APEIRON]
   dimension_order: xyz       # estimate
   deadlock_avoidance: true   # confirmed [LAT10]: dimension order with virtual channels
+  ties: programmed           # estimate: as in the later [APEIRON]
+  injection: whole           # estimate
+  injection_cycles: 0        # estimate
   local_ports: 2             # unconfirmed [P2P]
   local_width: 16 B          # unconfirmed [P2P]: 128-bit words
   local_buffer: 16 KiB       # estimate
@@ -71,6 +74,7 @@ link:
   lanes: 4                   # unconfirmed [PLUS]
   lane_rate: 8.5 Gb/s        # confirmed [CHEP13]: 34 Gb/s over all lanes
   encoding: 8b10b            # unconfirmed [PLUS]
+  framing: word-stuffing     # confirmed [WEB]
   latency: 250 ns            # estimate
   lane_skew: 0 ns            # setting
   max_skew: 20 ns            # estimate
@@ -82,6 +86,10 @@ link:
   retry_timeout: auto        # estimate
   retry_limit: 1024          # estimate
   word_exact: false          # setting
+  x: {lanes: auto, lane_rate: auto, latency: auto, buffer: auto}  # setting
+  y: {lanes: auto, lane_rate: auto, latency: auto, buffer: auto}  # setting
+  z: {lanes: auto, lane_rate: auto, latency: auto, buffer: auto}  # setting
+links: []                    # setting
 rtl:
   link: none                 # setting
   router: none               # setting

@@ -30,6 +30,7 @@ RtlLink::RtlLink(const sc_core::sc_module_name& name, Instance& rtl, const LinkP
       Adapter(rtl, params.word_clock(), Phase::kAction),
       settings_(params),
       max_skew_(params.max_skew),
+      buffer_bytes_(params.buffer),
       pins_(rtl, params.channels),
       scoreboard_(rtl, pins_, settings_),
       arriving_(clock_.period),
@@ -47,6 +48,11 @@ void RtlLink::set_enabled(bool enabled) {
 
 void RtlLink::set_node_status(std::uint8_t status) {
   if (std::exchange(levels_.node_status, status) != status) change_levels();
+}
+
+void RtlLink::survey(Survey& survey, std::uint32_t port) {
+  survey.resource(Resource::kWire, port, wire_busy_);
+  for (Channel& channel : channels_) survey.buffer("link", buffer_bytes_, channel.buffer);
 }
 
 void RtlLink::set_hiccups(Hiccups hiccups, std::uint64_t seed) {
@@ -82,6 +88,7 @@ void RtlLink::from_router(PortStep step, PortMessage& message) {
     sending_.emplace(*message.packet);
     sending_since_ = now();
     words_sent_ = 0;
+    stats_.words_sent += message.packet->words();
     wake(now() + clock_.period);
   } else if (step == PortStep::kTail) {
     sending_->complete(*message.packet);
@@ -96,6 +103,7 @@ void RtlLink::release(std::uint8_t index) {
   Channel& channel = channels_[index];
   channel.granted = false;
   channel.freed.push({now(), channel.packets.pop().packet.words()});
+  channel.buffer.remove(channel.freed.back().words * kWordBytes, now());
   wake(now() + clock_.period);
   if (channel.packets.empty()) return;
   tell_router(PortStep::kOffer, index);
@@ -202,6 +210,7 @@ bool RtlLink::drive_channels() {
 
 void RtlLink::sample_wire() {
   const bool valid = pins_.wire_out_valid.test();
+  if (valid) wire_busy_.add(now() - clock_.period, now());
   if (!far_end_reads_words_)
     return valid ? departing_.send(pins_.wire_out.word()) : departing_.idle();
   if (!valid) return;
@@ -226,6 +235,7 @@ bool RtlLink::read_channel(std::uint8_t index) {
     if (pins_.rx_grant.test(index)) mismatch("rx_erase_o[{}] erases a granted packet", index);
     channel.assembler.abandon();
     if (channel.packets.size() == 1) tell_router(PortStep::kWithdraw, index);
+    channel.buffer.remove(channel.packets.back().packet.words() * kWordBytes, now());
     channel.packets.pop_back();
   }
   const bool valid = pins_.rx_valid.test(index);
@@ -242,6 +252,7 @@ bool RtlLink::read_channel(std::uint8_t index) {
     if (channel.packets.size() == 1) tell_router(PortStep::kComplete, index);
   } else if (channel.assembler.taken() == 1) {
     channel.packets.push({channel.assembler.packet(), now()});
+    channel.buffer.add(channel.packets.back().packet.words() * kWordBytes, now());
     if (channel.packets.size() == 1) tell_router(PortStep::kOffer, index);
   }
   return true;

@@ -32,6 +32,8 @@ class RtlLink : public LinkBlock, public Adapter {
   LinkState state() const override { return wire.bound() ? state_ : LinkState::kAbsent; }
   std::uint8_t peer_status() const override { return peer_status_; }
   const LinkStats& stats() const override { return stats_; }
+  /// The pins do not show the replay buffer.
+  void survey(Survey& survey, std::uint32_t port) override;
 
   void set_hiccups(Hiccups hiccups, std::uint64_t seed);
 
@@ -59,6 +61,7 @@ class RtlLink : public LinkBlock, public Adapter {
     bool granted = false;
     Fifo<Freed> freed;
     std::uint32_t room = 0;
+    Occupancy buffer;
   };
 
   void end_of_elaboration() override;
@@ -85,6 +88,7 @@ class RtlLink : public LinkBlock, public Adapter {
 
   LinkSettings settings_;
   Time max_skew_;
+  std::uint32_t buffer_bytes_;
   LinkPins pins_;
   LinkScoreboard scoreboard_;
 
@@ -105,6 +109,7 @@ class RtlLink : public LinkBlock, public Adapter {
   LinkState state_ = LinkState::kDisabled;
   std::uint8_t peer_status_ = 0;
   LinkStats stats_;
+  BusyTime wire_busy_;
   Hiccups hiccups_;
   Random random_{0, ""};
 };

@@ -20,6 +20,13 @@ Shape Shape::of(const RouterParams& params, std::uint32_t link_ports, const Link
     throw Refusal(fmt::format("router.route_cycles: the router's RTL counts up to {}, not {}",
                               kOldestAge, params.route_cycles));
   }
+  if (params.ties != Ties::kProgrammed) {
+    throw Refusal("router.ties: the router's RTL has no random ties");
+  }
+  if (params.injection != Injection::kWhole || params.injection_cycles != 0) {
+    throw Refusal(
+        "router.injection: the router's RTL takes whole packets, with no injection_cycles");
+  }
   const Time link_word = link.word_clock().period;
   const Time local_word = local_word_time(params);
   const std::uint64_t beat_words =

@@ -35,9 +35,9 @@ class Network : public sc_core::sc_module {
       switches_.emplace_back(sc_core::sc_gen_unique_name("switch"), params_,
                              BlockFactories::models());
       ports_.emplace_back(
-          sc_core::sc_gen_unique_name("local"), params.router, params.router.local_buffer,
-          [](const PacketBody&) {}, [this, index](const Packet& packet) { eject(index, packet); });
-      ports_.back().socket().bind(switches_.back().local_port(0));
+          params.router, params.router.local_buffer, [](const PacketBody&) {},
+          [this, index](const Packet& packet) { eject(index, packet); });
+      ports_.back().connect(switches_.back().attach_local(0, ports_.back().inlet()));
     }
     for (std::uint32_t index = 0; index < params.nodes - (params.wraps ? 0 : 1); ++index) {
       cables_.emplace_back(sc_core::sc_gen_unique_name("cable"), params.link, params.seed);
@@ -92,7 +92,7 @@ class Network : public sc_core::sc_module {
 
   std::string blocked() const {
     std::string text;
-    for (const Switch& each : switches_) {
+    for (Switch& each : switches_) {
       for (const std::string& line : each.describe_blocked()) text += line + '\n';
     }
     return text;
@@ -100,7 +100,7 @@ class Network : public sc_core::sc_module {
 
   std::uint64_t total(const std::string& counter) const {
     Counters counters;
-    for (const Switch& each : switches_) each.count(counters);
+    for (Switch& each : switches_) each.count(counters);
     for (const Cable& each : cables_) each.count(counters);
     return counters[counter];
   }
@@ -149,7 +149,7 @@ class Network : public sc_core::sc_module {
   }
 
   NetworkParams params_;
-  std::deque<Switch> switches_;
+  mutable std::deque<Switch> switches_;
   std::deque<LocalPort> ports_;
   std::deque<Cable> cables_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::deque<SharedBody>> expected_;

@@ -19,13 +19,19 @@ class Crossbar : public sc_core::sc_module {
       : sc_module(name), router("router", params, kLinkPorts, 1) {
     for (std::uint32_t index = 0; index < kLinkPorts + params.local_ports; ++index) {
       ports_.emplace_back(
-          sc_core::sc_gen_unique_name("port"), params, kMebibyte, [](const PacketBody&) {},
+          params, kMebibyte, [](const PacketBody&) {},
           [this, index](const Packet& packet) {
             sources += std::to_string(packet.body->source);
             outputs += std::to_string(index);
             times.push_back(now());
           });
-      ports_.back().socket().bind(router.port(index));
+      sockets_.emplace_back(
+          sc_core::sc_gen_unique_name("port"),
+          [inlet = ports_.back().inlet()](PortStep step, PortMessage& message, Time) {
+            inlet.send(step, message, 0);
+          });
+      sockets_.back().bind(router.port(index));
+      ports_.back().connect(sockets_.back().outlet());
     }
   }
 
@@ -54,6 +60,7 @@ class Crossbar : public sc_core::sc_module {
   }
 
   std::deque<LocalPort> ports_;
+  std::deque<MessageInitiator<PortProtocol>> sockets_;
 };
 
 std::string winners_of_contention(Arbitration arbitration) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "models/base/meters.h"
+#include "models/link/link_stats.h"
+#include "register_map.h"
+
+namespace apevp {
+
+using regs::LinkState;
+
+/// A link controller as registers and reports see it, whatever implements it.
+class LinkControl {
+ public:
+  /// Called when the link reaches the state `up` or leaves it.
+  std::function<void()> on_change;
+
+  virtual void set_enabled(bool enabled) = 0;
+  virtual void set_node_status(std::uint8_t status) = 0;
+  virtual LinkState state() const = 0;
+  virtual std::uint8_t peer_status() const = 0;
+  virtual const LinkStats& stats() const = 0;
+  /// Shows the outgoing wire as that of `port`, and the buffers.
+  virtual void survey(Survey& survey, std::uint32_t port) = 0;
+
+ protected:
+  ~LinkControl() = default;
+};
+
+}  // namespace apevp

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "models/link/link_control.h"
+#include "models/link/link_receiver.h"
+#include "models/link/link_sender.h"
+
+namespace apevp {
+
+/// The logic of an APElink controller: a sender, a receiver and the training that starts them.
+class LinkController final : public LinkControl {
+ public:
+  /// `name`, `spec` and `flow_control` must outlive it.
+  LinkController(const char* name, const LinkSpec& spec, FlowControl& flow_control,
+                 Outlet<PortProtocol> router, Outlet<WireProtocol> wire);
+
+  void from_router(PortStep step, PortMessage& message, Time delay);
+  void from_wire(WireStep step, WireMessage& message, Time delay);
+
+  void set_enabled(bool enabled) override;
+  void set_node_status(std::uint8_t status) override { sender_.set_node_status(status); }
+  LinkState state() const override { return state_; }
+  std::uint8_t peer_status() const override { return context_.peer_status; }
+  const LinkStats& stats() const override { return context_.stats; }
+  void survey(Survey& survey, std::uint32_t port) override;
+
+ private:
+  // What the two halves report.
+  friend class LinkReceiver;
+  friend class LinkSender;
+  void control_received(const Control& control);
+  void packet_accepted();
+  void space_freed() { sender_.give_credit(); }
+  void poll_settled(std::uint8_t poll_id, bool fault_since);
+  void fault_met();
+  void confirm() { enter(LinkState::kUp); }
+  void give_up();
+
+  void restart();
+  void halt(LinkState state);
+  void enter(LinkState state);
+  void train();
+
+  Timer training_timer_{Callback::to<&LinkController::train>(this)};
+  Time lane_skew_ = 0;
+  std::uint32_t trains_sent_ = 0;
+  LinkState state_ = LinkState::kDisabled;
+  bool enabled_ = false;
+  bool signal_ = false;
+
+  LinkContext context_;
+  LinkSender sender_;
+  LinkReceiver receiver_;
+};
+
+}  // namespace apevp

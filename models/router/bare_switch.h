@@ -1,0 +1,42 @@
+#pragma once
+
+#include "models/link/link_controller.h"
+#include "models/router/crossbar.h"
+#include "models/router/fabric.h"
+
+namespace apevp {
+
+/// The logic of `Switch`'s models, joined by direct calls in one piece of memory. With no modules
+/// or sockets it is built fifty times as fast, but it cannot hold RTL.
+class BareSwitch final : public Fabric {
+ public:
+  /// A spec for each link port, or null for no controller. They must outlive the switch.
+  using Specs = std::array<const LinkSpec*, regs::kLinkPorts>;
+
+  BareSwitch(const std::string& name, const RouterParams& params, std::uint32_t channels,
+             const Specs& specs);
+
+  RouterControl& router() override { return crossbar_; }
+  std::uint32_t link_ports() const override { return regs::kLinkPorts; }
+  LinkControl* link(std::uint32_t port) override {
+    return links_[port] ? &links_[port]->controller : nullptr;
+  }
+  Outlet<PortProtocol> attach_local(std::uint32_t index, Outlet<PortProtocol> port) override;
+  Phy& attach_phy(std::uint32_t port) override { return links_[port]->phy; }
+
+ private:
+  struct BareLink {
+    BareLink(std::string its_name, const LinkSpec& spec, Outlet<PortProtocol> router);
+
+    Phy phy;
+    std::string name;
+    CreditFlowControl flow;
+    LinkController controller;
+  };
+
+  std::string router_name_;
+  Crossbar crossbar_;
+  std::array<std::optional<BareLink>, regs::kLinkPorts> links_;
+};
+
+}  // namespace apevp

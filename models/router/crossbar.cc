@@ -1,0 +1,250 @@
+#include "models/router/crossbar.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace apevp {
+
+Crossbar::Crossbar(const char* name, const RouterParams& params, std::uint32_t link_ports,
+                   std::uint32_t channels)
+    : log_(Component::kRouter, name),
+      clock_(Clock::of(params.clock)),
+      route_time_(clock_.cycles(params.route_cycles)),
+      port_count_(link_ports + params.local_ports),
+      link_ports_(link_ports),
+      channels_(channels),
+      switching_(params.switching),
+      policy_(params.arbitration) {
+  if (link_ports + params.local_ports > kMostPorts) {
+    throw std::length_error(fmt::format("a router has at most {} ports", kMostPorts));
+  }
+  if (params.ties == Ties::kRandom) random_.emplace(params.seed, name);
+  ports_ = port_storage_.allocate(port_count_);
+  fronts_ = front_storage_.allocate(std::size_t{port_count_} * channels);
+  lanes_ = lane_storage_.allocate(std::size_t{port_count_} * channels);
+  for (std::uint32_t index = 0; index < port_count_; ++index) ports_[index].crossbar = this;
+}
+
+Outlet<PortProtocol> Crossbar::inlet(std::uint32_t port) {
+  return Outlet<PortProtocol>::to<&Port::receive>(&ports_[port]);
+}
+
+void Crossbar::program(const RouteRegisters& registers) {
+  const bool enabled = regs::router::kControlEnable.get(registers.control) != 0;
+  set_routing(enabled ? &torus_.emplace(registers, random_ ? &*random_ : nullptr) : nullptr);
+}
+
+void Crossbar::set_routing(const RoutingFunction* routing) {
+  routing_ = routing;
+  for (std::uint32_t index = 0; index < port_count_; ++index) ports_[index].wanted = 0;
+  for (const Route from : waiting()) {
+    find_route(from);
+    wake(Scheduler::instance().now());
+  }
+}
+
+std::vector<Route> Crossbar::waiting() const {
+  std::vector<Route> all;
+  waiting_.each(port_count_, [&](std::uint16_t port) {
+    for (std::uint8_t channel = 0; channel < channels_; ++channel) {
+      if (waits({port, channel})) all.push_back({port, channel});
+    }
+  });
+  return all;
+}
+
+std::vector<BlockedPacket> Crossbar::blocked() const {
+  std::vector<BlockedPacket> packets;
+  for (const Route from : waiting()) {
+    const Route to = lanes_[slot(from)].route;
+    packets.push_back({from, routing_ != nullptr ? std::optional(to) : std::nullopt,
+                       fronts_[slot(from)].packet.words(), lanes_[slot(to)].room});
+  }
+  return packets;
+}
+
+void Crossbar::Port::receive(PortStep step, PortMessage& message, Time /*delay*/) {
+  const Route at{static_cast<std::uint16_t>(this - crossbar->ports_), message.channel};
+  if (step == PortStep::kRoom) return crossbar->set_room(at, message);
+  if (step == PortStep::kOffer) return crossbar->offer(at, message);
+  if (step == PortStep::kComplete) return crossbar->complete(at, message);
+  if (step == PortStep::kDone) return crossbar->finish(at.port);
+  if (step == PortStep::kWithdraw) return crossbar->withdraw(at);
+  throw std::logic_error("a port sent a step that only the router may send");
+}
+
+void Crossbar::offer(Route from, const PortMessage& message) {
+  fronts_[slot(from)] = {*message.packet, message.arrived};
+  Port& input = ports_[from.port];
+  input.input_word_time = message.word_time;
+  input.waiting_channels |= 1U << from.channel;
+  waiting_.add(from.port);
+  find_route(from);
+  wake_for(from);
+}
+
+void Crossbar::complete(Route from, const PortMessage& message) {
+  Front& front = fronts_[slot(from)];
+  front.packet = *message.packet;
+  front.tail_arrived = message.arrived;
+  if (!waits(from)) return forward(PortStep::kTail, from);
+  if (ready_time(from) >= front.tail_arrived) wake_for(from);
+}
+
+void Crossbar::withdraw(Route from) {
+  fronts_[slot(from)] = {};
+  stop_waiting(from);
+}
+
+void Crossbar::set_room(Route at, const PortMessage& message) {
+  Port& output = ports_[at.port];
+  output.output_word_time = message.word_time;
+  const bool grows = std::exchange(lanes_[slot(at)].room, message.room) < message.room;
+  if (output.wanted != 0 && output.holder.port == kNobody && grows) {
+    wake(Scheduler::instance().now());
+  }
+}
+
+void Crossbar::finish(std::uint16_t index) {
+  Port& output = ports_[index];
+  const Route from = std::exchange(output.holder, {kNobody, 0});
+  Port& input = ports_[from.port];
+  fronts_[slot(from)].packet.body.reset();
+  input.sending = false;
+  if ((output.wanted | input.waiting_channels) != 0) wake(Scheduler::instance().now());
+  PortMessage message{from.channel};
+  input.outlet.send(PortStep::kRelease, message, 0);
+}
+
+void Crossbar::stop_waiting(Route from) {
+  Port& input = ports_[from.port];
+  input.waiting_channels &= ~(1U << from.channel);
+  if (input.waiting_channels == 0) waiting_.remove(from.port);
+  if (routing_ == nullptr) return;
+  Port& output = ports_[lanes_[slot(from)].route.port];
+  --output.wanted;
+  output.stalled.stop(Scheduler::instance().now());
+}
+
+void Crossbar::find_route(Route from) {
+  if (routing_ == nullptr) return;
+  const bool injected = from.port >= link_ports_;
+  Route route = routing_->route(fronts_[slot(from)].packet.body->destination,
+                                injected ? Route{Route::kLocal, 0} : from);
+  // Software programs the routes, and may name a port or a channel that was not built.
+  if (route.port < link_ports_) {
+    route.channel = std::min<std::uint8_t>(route.channel, channels_ - 1);
+  } else {
+    // A fixed choice per input keeps each pair of nodes in order.
+    route = {static_cast<std::uint16_t>(link_ports_ + from.port % (port_count_ - link_ports_)), 0};
+  }
+  lanes_[slot(from)].route = route;
+  ++ports_[route.port].wanted;
+}
+
+// A busy input or output wakes the router when its packet has gone.
+void Crossbar::wake_for(Route from) {
+  const Port& output = ports_[lanes_[slot(from)].route.port];
+  if (!ports_[from.port].sending && output.holder.port == kNobody) wake(ready_time(from));
+}
+
+void Crossbar::wake(Time time) {
+  if (routing_ == nullptr || time == kNever) return;
+  Scheduler& scheduler = Scheduler::instance();
+  const Time edge = clock_.edge(std::max(time, scheduler.now()));
+  if (!arbitration_.set(edge)) return;
+  scheduler.at(edge, Phase::kArbitration, Callback::to<&Crossbar::arbitrate>(this));
+}
+
+Time Crossbar::ready_time(Route from) const {
+  const Front& front = fronts_[slot(from)];
+  if (switching_ == Switching::kStoreAndForward) {
+    return front.tail_arrived == kNever ? kNever : front.tail_arrived + route_time_;
+  }
+  const Port& output = ports_[lanes_[slot(from)].route.port];
+  const bool outruns = output.output_word_time < ports_[from.port].input_word_time;
+  return std::max(front.head_arrived + route_time_, outruns ? front.tail_arrived : 0);
+}
+
+void Crossbar::arbitrate() {
+  if (!arbitration_.rings(Scheduler::instance().now()) || routing_ == nullptr) return;
+  Time again = kNever;
+  PortSet contested;
+  waiting_.each(port_count_, [&](std::uint16_t input) {
+    if (!ports_[input].sending) again = std::min(again, bid(input, contested));
+  });
+  contested.each(port_count_, [this](std::uint16_t output) {
+    grant(std::exchange(ports_[output].best_bid, {kNobody, 0}));
+  });
+  wake(again);
+}
+
+// Returns when to look again. A packet that waits for an output or for room needs no such time,
+// because the port wakes the router.
+Time Crossbar::bid(std::uint16_t index, PortSet& contested) {
+  const Time now = Scheduler::instance().now();
+  const Port& input = ports_[index];
+  Time again = kNever;
+  // The waiting channels, from the one whose turn it is.
+  std::uint32_t rotated = input.waiting_channels * 0x10001U >> input.next_channel & 0xFFFF;
+  for (; rotated != 0; rotated &= rotated - 1) {
+    const Route from{index,
+                     static_cast<std::uint8_t>((input.next_channel + __builtin_ctz(rotated)) % 16)};
+    const Route to = lanes_[slot(from)].route;
+    Port& output = ports_[to.port];
+    if (output.holder.port != kNobody) continue;
+    if (const Time ready = ready_time(from); ready > now) {
+      again = std::min(again, ready);
+      continue;
+    }
+    if (lanes_[slot(to)].room < fronts_[slot(from)].packet.words()) {
+      output.stalled.start(now);
+      continue;
+    }
+    if (output.best_bid.port == kNobody) {
+      output.best_bid = from;
+      contested.add(to.port);
+      return again;
+    }
+    // Bids come in port order, so the earlier one stands unless the rotation has passed it.
+    if (output.best_bid.port < output.next_input && index >= output.next_input) {
+      output.best_bid = from;
+    }
+    return now + clock_.period;  // the loser may have another channel to bid with
+  }
+  return again;
+}
+
+void Crossbar::grant(Route from) {
+  const Route to = lanes_[slot(from)].route;
+  Port& input = ports_[from.port];
+  Port& output = ports_[to.port];
+  stop_waiting(from);
+  input.sending = true;
+  input.next_channel = static_cast<std::uint8_t>(from.channel + 1);
+  output.holder = from;
+  if (policy_ == Arbitration::kRoundRobin) {
+    output.next_input = static_cast<std::uint16_t>(from.port + 1);
+  }
+  const Front& front = fronts_[slot(from)];
+  if (Logger::enabled(Component::kRouter, Level::kDebug)) {
+    log_.debug("packet for address {:#x}: port {} channel {} to port {} channel {}",
+               front.packet.body->destination, from.port, from.channel, to.port, to.channel);
+  }
+
+  PortMessage message{from.channel};
+  input.outlet.send(PortStep::kGrant, message, 0);
+  forward(PortStep::kHead, from);
+  if (front.tail_arrived != kNever) forward(PortStep::kTail, from);
+}
+
+void Crossbar::forward(PortStep step, Route from) {
+  const Route to = lanes_[slot(from)].route;
+  Packet& packet = fronts_[slot(from)].packet;
+  packet.channel = to.channel;
+  PortMessage message{to.channel, &packet};
+  ports_[to.port].outlet.send(step, message, 0);
+}
+
+}  // namespace apevp

@@ -1,0 +1,58 @@
+#include "models/router/fabric.h"
+
+#include <fmt/core.h>
+
+namespace apevp {
+
+void Fabric::count(Counters& counters) {
+  const auto total = [this](std::uint64_t LinkStats::*counter) {
+    std::uint64_t sum = 0;
+    for (std::uint32_t port = 0; port < link_ports(); ++port) {
+      sum += link(port) != nullptr ? link(port)->stats().*counter : 0;
+    }
+    return sum;
+  };
+  counters.add("packet_hops", total(&LinkStats::packets_received));
+  counters.add("link_retries", total(&LinkStats::retries));
+  counters.add("link_faults", total(&LinkStats::faults));
+  counters.add("headers_corrected", total(&LinkStats::headers_corrected));
+  counters.add("stuffed_words", total(&LinkStats::stuffed_words));
+  counters.add("packets_poisoned", total(&LinkStats::poisoned));
+}
+
+void Fabric::survey(Survey& survey) {
+  for (std::uint32_t port = 0; port < link_ports(); ++port) {
+    if (link(port) == nullptr) continue;
+    link(port)->survey(survey, port);
+    if (BusyTime* stalled = router().stall_meter(port)) {
+      survey.resource(Resource::kCredits, port, *stalled);
+    }
+  }
+}
+
+std::vector<std::string> Fabric::describe_blocked() {
+  const auto place = [this](Route at) {
+    if (at.port >= link_ports()) return std::string("the local port");
+    return fmt::format("{} channel {}", torus_port_name(at.port), at.channel);
+  };
+  std::vector<std::string> lines;
+  for (const BlockedPacket& packet : router().blocked()) {
+    std::string line = fmt::format("a packet from {} waits for ", place(packet.from));
+    if (!packet.to) {
+      lines.push_back(line + "the routes to be enabled");
+      continue;
+    }
+    line += place(*packet.to);
+    LinkState state = LinkState::kUp;
+    if (const std::uint32_t port = packet.to->port; port < link_ports()) {
+      state = link(port) != nullptr ? link(port)->state() : LinkState::kAbsent;
+    }
+    lines.push_back(line + (state == LinkState::kUp
+                                ? fmt::format(", which has room for {} of its {} words",
+                                              packet.room, packet.words)
+                                : fmt::format(", whose link is down: {}", describe(state))));
+  }
+  return lines;
+}
+
+}  // namespace apevp

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/base/meters.h"
+#include "models/router/routing.h"
+
+namespace apevp {
+
+/// A packet at the front of a buffer that has not been granted.
+struct BlockedPacket {
+  Route from;
+  /// Empty while the routes are not enabled.
+  std::optional<Route> to;
+  std::uint32_t words;
+  std::uint32_t room;
+};
+
+/// A router as registers and reports see it, whatever implements it. Link ports come first.
+class RouterControl {
+ public:
+  virtual void program(const RouteRegisters& registers) = 0;
+  virtual std::vector<BlockedPacket> blocked() const = 0;
+  /// For how long the output has stood idle for want of room alone. Null if that is not known.
+  virtual BusyTime* stall_meter(std::uint32_t /*port*/) { return nullptr; }
+
+ protected:
+  ~RouterControl() = default;
+};
+
+}  // namespace apevp

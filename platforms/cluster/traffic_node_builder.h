@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <systemc>
+
+#include "models/link/link_spec.h"
+#include "platforms/cluster/simulation.h"
+#include "platforms/cluster/traffic_node.h"
+
+namespace apevp {
+
+/// Makes nodes without hosts, which are never destroyed. They are modules joined by sockets where
+/// RTL or a timeline needs that, and otherwise the same logic, bare and side by side in memory.
+class TrafficNodeBuilder : public sc_core::sc_module {
+ public:
+  /// The arguments must outlive the nodes.
+  TrafficNodeBuilder(const sc_core::sc_module_name& name, const Platform& platform,
+                     const RunOptions& options, const Torus& torus);
+
+  static bool needs_modules(const Platform& platform);
+  /// Call it outside any module. The node powers on as the simulation starts.
+  TrafficNode& build(std::uint32_t node, TrafficNode::Observer& observer);
+
+ private:
+  void start_of_simulation() override;
+  TrafficNode& build_bare(std::uint32_t node, TrafficNode::Observer& observer);
+  const LinkSpec& spec_of(const LinkParams& link);
+  void* allocate(std::size_t bytes);
+
+  const Platform& platform_;
+  const RunOptions& options_;
+  const Torus& torus_;
+  std::vector<TrafficNode*> nodes_;
+  /// By all that can differ between links.
+  std::map<std::array<std::uint64_t, 4>, LinkSpec> specs_;
+  void* free_ = nullptr;
+  std::size_t free_bytes_ = 0;
+};
+
+}  // namespace apevp

@@ -1,0 +1,28 @@
+// Links that differ from the rest: by dimension, by tier or one by one.
+#pragma once
+
+#include "models/packet/packet.h"
+#include "platforms/config/platform.h"
+#include "platforms/config/value_types.h"
+
+namespace apevp {
+
+/// What holds for the cable at one port of one node. Its other end gets the same.
+LinkParams link_at(const Platform& platform, std::uint32_t node, std::uint32_t port);
+/// Whether any key sets some links apart.
+bool links_differ(const Platform& platform);
+
+namespace config {
+
+/// The limits of a link's keys, wherever they are set.
+inline constexpr Range kLinkLanes{1, 64};
+inline constexpr Range kLinkLatency{1, kSecond};
+inline constexpr Range kRate{kGigabit / 1000, 10'000 * kGigabit};
+// A quarter of what the credit counters hold, so that a wrapped count is never ambiguous.
+inline constexpr Range kPacketBuffer{std::uint64_t{packet_words(kWordBytes)} * kWordBytes,
+                                     (regs::control::kCreditEven.max() + 1) / 4 * kWordBytes};
+
+Binding link_list(LinkExceptions& links, const TopologyParams& topology);
+
+}  // namespace config
+}  // namespace apevp
