@@ -7,7 +7,8 @@ target_include_directories(apevp_ranks PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE
 target_link_libraries(apevp_ranks PRIVATE PkgConfig::OpenMPI)
 apevp_layer(cosim USES apevp_tools apevp_rtl)
 apevp_layer(software USES apevp_tools)
-apevp_layer(cluster USES apevp_config apevp_rtl apevp_monitor ape_resident)
+apevp_layer(usage USES apevp_config apevp_link)
+apevp_layer(cluster USES apevp_usage apevp_rtl apevp_monitor ape_resident)
 apevp_layer(native USES apevp_cluster apevp_elf ${CMAKE_DL_LIBS})
 apevp_layer(rv32 USES apevp_cluster apevp_elf)
 apevp_layer(rsp USES apevp_config fmt::fmt)
@@ -28,7 +29,7 @@ install(TARGETS apevp DESTINATION bin)
 add_library(apevp_nic STATIC embed/nic.cc)
 target_link_libraries(apevp_nic PRIVATE apevp_cluster)
 foreach(part apevp_base apevp_packet apevp_bus apevp_memory apevp_gpu apevp_cpu apevp_link
-        apevp_router apevp_ni apevp_config apevp_cluster ape_resident)
+        apevp_router apevp_ni apevp_config apevp_usage apevp_cluster ape_resident)
   target_sources(apevp_nic PRIVATE $<TARGET_OBJECTS:${part}>)
 endforeach()
 

@@ -66,8 +66,10 @@ add_library(ape_app_support OBJECT apps/support.c)
 target_link_libraries(ape_app_support PUBLIC ape)
 
 add_custom_target(ape_programs)
+# A program is one file of `apps`, or a folder there.
 function(ape_program name)
-  add_library(app_${name} MODULE apps/${name}.c)
+  file(GLOB sources CONFIGURE_DEPENDS apps/${name}.c apps/${name}/*.c)
+  add_library(app_${name} MODULE ${sources})
   target_link_libraries(app_${name} PRIVATE ape_app_support ape)
   target_link_options(app_${name} PRIVATE @${link_flags_file})
   set_target_properties(app_${name} PROPERTIES OUTPUT_NAME ${name} PREFIX "" SUFFIX ""
@@ -80,3 +82,4 @@ ape_program(selftest)
 ape_program(pingpong)
 ape_program(halo)
 ape_program(bench)
+ape_program(collective)

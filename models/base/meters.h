@@ -72,7 +72,24 @@ class Occupancy {
   std::uint32_t peak_ = 0;
 };
 
-enum class Resource : std::uint8_t { kBus, kTags, kTlb, kFirmware, kCredits, kWire, kLocalPort };
+/// docs/reference/bottlenecks.md says what the meter of each one counts.
+enum class Resource : std::uint8_t {
+  kBus,
+  kTags,
+  kTlb,
+  kFirmware,
+  kCredits,
+  kWire,
+  kLocalPort,
+  kInjection,
+  kTxBuffer,
+  kDma,
+  kP2pWindow,
+  kGpuRead,
+  kGpuCopy,
+  kHost,
+  kCompute,
+};
 
 /// Visits the meters of a node, to restart them or to read them.
 class Survey {

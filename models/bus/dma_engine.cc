@@ -34,11 +34,20 @@ void DmaEngine::enqueue(Lane lane, Transfer transfer) {
   sc_assert(transfer.to_issue > 0);
   transfer.doomed = fails && fails(lane == kWrites, transfer.address, transfer.to_issue);
   lanes_[lane].push(std::make_shared<Transfer>(std::move(transfer)));
+  meter_tags();
   wake();
 }
 
 bool DmaEngine::can_issue(Lane lane) const {
   return !lanes_[lane].empty() && (lane == kWrites ? writes_open_ : reads_open_) < limits_.tags;
+}
+
+// A tag that comes back and is taken again at once does not end the stall.
+void DmaEngine::meter_tags() {
+  const auto starves = [this](Lane lane) { return !lanes_[lane].empty() && !can_issue(lane); };
+  const Time now = scheduler_.now();
+  starves(kReads) || starves(kUrgentReads) || starves(kWrites) ? out_of_tags_.start(now)
+                                                               : out_of_tags_.stop(now);
 }
 
 void DmaEngine::wake() {
@@ -65,6 +74,7 @@ void DmaEngine::issue() {
   transfer.data += length;
   transfer.to_issue -= length;
   if (transfer.to_issue == 0) lanes_[lane].pop();
+  meter_tags();
 
   const Time now = scheduler_.now();
   next_issue_ = now + clock_.period;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "models/base/fifo.h"
+#include "models/base/meters.h"
 #include "models/base/scheduler.h"
 #include "models/bus/bus_params.h"
 #include "models/bus/device_socket.h"
@@ -31,6 +32,7 @@ class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
   /// By debug transport: no time, no limits.
   bool transfer_untimed(bool write, std::uint64_t address, std::uint8_t* data,
                         std::uint32_t length);
+  void survey(Survey& survey) { survey.resource(Resource::kTags, 0, out_of_tags_); }
 
  private:
   enum Lane : std::uint8_t { kUrgentReads, kReads, kWrites };
@@ -56,6 +58,7 @@ class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
 
   void enqueue(Lane lane, Transfer transfer);
   bool can_issue(Lane lane) const;
+  void meter_tags();
   void wake();
   void issue();
   void accepted(Time time);
@@ -70,6 +73,7 @@ class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
   std::array<Fifo<std::shared_ptr<Transfer>>, 3> lanes_;
   std::uint32_t reads_open_ = 0;
   std::uint32_t writes_open_ = 0;
+  BusyTime out_of_tags_;
   bool last_was_write_ = false;
   /// The request whose END_REQ has not come; the base protocol allows only one.
   Request* unaccepted_ = nullptr;

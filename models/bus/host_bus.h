@@ -6,6 +6,7 @@
 #include "models/base/counters.h"
 #include "models/base/fifo.h"
 #include "models/base/log.h"
+#include "models/base/meters.h"
 #include "models/base/scheduler.h"
 #include "models/bus/bus_observer.h"
 #include "models/bus/bus_timing.h"
@@ -36,6 +37,10 @@ class HostBus : public sc_core::sc_module {
   /// Reads by debug transport: no time passes, and nothing changes.
   bool peek(std::uint64_t address, std::uint8_t* data, std::uint32_t length);
   void count(Counters& counters) const { counters.add("bus_errors", errors_); }
+  void survey(Survey& survey) {
+    survey.resource(Resource::kBus, 0, from_nic_.busy);
+    survey.resource(Resource::kBus, 1, to_nic_.busy);
+  }
 
  private:
   /// One direction's wires, given to transactions in the order in which they ask.
@@ -44,9 +49,11 @@ class HostBus : public sc_core::sc_module {
     Time take(Time now, Time duration) {
       const Time start = std::max(now, free);
       free = start + duration;
+      busy.add(start, free);
       return start;
     }
     Time free = 0;
+    BusyTime busy;
   };
   struct Destination {
     tlm::tlm_initiator_socket<>* socket;

@@ -34,6 +34,17 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuParams& params, const Dma
   registers_.on_write(reg::kCommand, [this](std::uint32_t, std::uint64_t command) {
     start_copy(static_cast<GpuCommand>(std::min<std::uint64_t>(command, 0xFF)));
   });
+  registers_.set(reg::kLaunchTime, divide_nearest(params.launch_time, kNanosecond));
+  registers_.set(reg::kSyncTime, divide_nearest(params.sync_time, kNanosecond));
+  registers_.on_write(reg::kKernel, [this](std::uint32_t, std::uint64_t nanoseconds) {
+    queue_kernel(std::min(nanoseconds, kEndOfTime / kNanosecond) * kNanosecond);
+  });
+}
+
+void Gpu::survey(Survey& survey) {
+  survey.resource(Resource::kGpuRead, 0, reading_);
+  survey.resource(Resource::kGpuCopy, 0, copy_engine_);
+  survey.resource(Resource::kCompute, 1, computing_);
 }
 
 bool Gpu::serve(BusAccess& access) {
@@ -68,8 +79,9 @@ bool Gpu::access_bar(const BusAccess& access) {
 }
 
 Time Gpu::schedule_read(std::uint32_t length) {
-  read_path_free_ = std::max(read_path_free_, scheduler_.now() + params_.read_latency) +
-                    transfer_time(length, params_.read_rate);
+  const Time begin = std::max(read_path_free_, scheduler_.now() + params_.read_latency);
+  read_path_free_ = begin + transfer_time(length, params_.read_rate);
+  reading_.add(begin, read_path_free_);
   return read_path_free_;
 }
 
@@ -119,6 +131,7 @@ void Gpu::start_copy(GpuCommand command) {
   log_.debug("{}: {} bytes at {:#x}", name_of(command), copy.remaining, copy.device);
   if (command == GpuCommand::kStore || command == GpuCommand::kLoad) return copy_untimed(copy);
   ++copies_;
+  copy_engine_.start(scheduler_.now());
   scheduler_.at(scheduler_.now() + params_.copy_time, [this, copy] { copy_chunk(copy); });
 }
 
@@ -158,8 +171,19 @@ void Gpu::finish_copy(bool ok) {
   static constexpr Fence kFailed{static_cast<std::uint8_t>(regs::GpuFence::kFailed)};
   // Software may see the fence, and give the next command, before the write's response is back.
   copying_ = false;
+  copy_engine_.stop(scheduler_.now());
   dma_.write(registers_.get(reg::kFenceAddress), (ok ? kDone : kFailed).data(), sizeof(Fence),
              [](bool) {});
+}
+
+void Gpu::queue_kernel(Time duration) {
+  const Time begin = std::max(kernels_end_, scheduler_.now());
+  kernels_end_ = std::min(begin + duration, kEndOfTime);
+  computing_.add(begin, kernels_end_);
+  scheduler_.at(kernels_end_, [this, ended = std::make_shared<std::uint32_t>(++kernels_queued_)] {
+    dma_.write(registers_.get(reg::kKernelFence), reinterpret_cast<std::uint8_t*>(ended.get()),
+               sizeof *ended, [ended](bool) {});
+  });
 }
 
 }  // namespace apevp

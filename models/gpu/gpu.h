@@ -11,7 +11,7 @@
 namespace apevp {
 
 /// A GPU as a memory target: device memory, a BAR window onto pinned pages, the mailbox of the
-/// peer-to-peer read protocol, and a copy engine. It runs no kernels.
+/// peer-to-peer read protocol, and a copy engine. A kernel only takes time.
 class Gpu : public sc_core::sc_module {
  public:
   /// Takes bus addresses: the control window and the BAR window.
@@ -23,6 +23,7 @@ class Gpu : public sc_core::sc_module {
   BusInitiatorSocket& dma() { return dma_.socket(); }
   const RegisterFile& register_file() const { return registers_; }
   void count(Counters& counters) const { counters.add("gpu_copies", copies_); }
+  void survey(Survey& survey);
 
  private:
   struct Copy {
@@ -43,6 +44,7 @@ class Gpu : public sc_core::sc_module {
   void copy_untimed(const Copy& copy);
   void copy_chunk(Copy copy);
   void finish_copy(bool ok);
+  void queue_kernel(Time duration);
 
   Scheduler& scheduler_ = Scheduler::instance();
   Logger log_{Component::kGpu, name()};
@@ -52,10 +54,16 @@ class Gpu : public sc_core::sc_module {
   SparseMemory memory_;
   std::unordered_map<std::uint64_t, std::uint64_t> bar_pages_;
   Time read_path_free_ = 0;
+  BusyTime reading_;
 
   bool copying_ = false;
   std::vector<std::uint8_t> chunk_;
   std::uint64_t copies_ = 0;
+  BusyTime copy_engine_;
+
+  Time kernels_end_ = 0;
+  std::uint32_t kernels_queued_ = 0;
+  BusyTime computing_;
 };
 
 }  // namespace apevp

@@ -19,6 +19,9 @@ struct GpuParams {
   BitsPerSecond read_rate = 16 * kGigabit;
   Time copy_time = 5 * kMicrosecond;
   BitsPerSecond copy_rate = 48 * kGigabit;
+  /// What the host pays to launch a kernel, and to learn that kernels have ended.
+  Time launch_time = 5 * kMicrosecond;
+  Time sync_time = 2 * kMicrosecond;
 };
 
 }  // namespace apevp

@@ -92,6 +92,8 @@ void MemoryPort::send_peer_requests() {
                          if (!ok) finish_peer_read(slot, false);
                        });
   }
+  BusyTime& full = context_.meters.p2p_window_full;
+  waiting_.empty() ? full.stop(context_.now()) : full.start(context_.now());
 }
 
 void MemoryPort::finish_peer_read(std::uint64_t slot, bool ok) {

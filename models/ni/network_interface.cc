@@ -19,6 +19,7 @@ NetworkInterface::NetworkInterface(const NiParams& params, const RouterParams& r
       data_path_(make_data_path(DataPathParams::of(params, router), memory_)),
       receiver_(context_, engines_, [this](std::uint32_t index) { return open_process(index); }),
       processes_(params.processes) {
+  context_.meters.word_time = DataPathParams::of(params, router).clock.period;
   attach_core();
   attach_translation();
   attach_counters();
@@ -63,6 +64,10 @@ void NetworkInterface::count(Counters& counters) const {
   counters.add("tlb_misses", translator_.misses());
   counters.add("interrupts", msix_.sent());
   counters.peak("nic_memory_peak_bytes", context_.memory.peak());
+}
+
+void NetworkInterface::survey(Survey& survey) {
+  context_.meters.survey(survey, context_.params.tx_buffer);
 }
 
 void NetworkInterface::attach_core() {

@@ -27,6 +27,7 @@ class NetworkInterface {
   /// Serves an access to the windows of the BAR. Empty if the offset is in none of them.
   std::optional<bool> access_window(std::uint64_t offset, const BusAccess& access);
   void count(Counters& counters) const;
+  void survey(Survey& survey);
 
   /// If set, it runs for each write to a `commands` or `receives` doorbell.
   std::function<void(std::uint32_t process)> on_doorbell;

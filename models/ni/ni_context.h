@@ -6,6 +6,7 @@
 #include "models/base/log.h"
 #include "models/base/scheduler.h"
 #include "models/bus/dma.h"
+#include "models/ni/ni_meters.h"
 #include "models/ni/ni_params.h"
 #include "models/ni/ni_trace.h"
 #include "register_map.h"
@@ -26,6 +27,7 @@ struct NiContext {
   Gauge memory{};
   std::array<Time, static_cast<std::size_t>(Stamp::kWritten) + 1> stamp_sums{};
   NiTrace trace{};
+  NiMeters meters{};
 
   Time now() const { return scheduler.now(); }
   Time edge_after(Time delay) const { return clock.edge(now() + delay); }

@@ -31,6 +31,11 @@ void NicModule::count(Counters& counters) {
   fabric_.count(counters);
 }
 
+void NicModule::survey(Survey& survey) {
+  dma_.survey(survey);
+  interface_.survey(survey);
+}
+
 bool NicModule::serve_registers(const BusAccess& access) {
   const Window bar = pci_ ? pci_->bar() : Window{0, regs::kNic.size};
   if (!bar.holds(access.address, access.length)) {

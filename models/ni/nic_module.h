@@ -34,6 +34,7 @@ class NicModule : public sc_core::sc_module {
   const PciConfig* pci() const { return pci_ ? &*pci_ : nullptr; }
   const NetworkInterface& interface() const { return interface_; }
   void count(Counters& counters);
+  void survey(Survey& survey);
 
  private:
   void start_of_simulation() override { interface_.start(); }

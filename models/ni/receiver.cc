@@ -200,6 +200,7 @@ void Receiver::write(Job& job) {
     if (verdict != DataPath::Verdict::kOk && job.message && job.message->status == Status::kOk) {
       job.message->status = Status::kBusError;
     }
+    context_.meters.placed(job.body().words(), context_.now());
     job.is_written = true;
     wake();
   });

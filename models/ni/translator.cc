@@ -34,6 +34,7 @@ void Translator::set_regions_used(std::uint32_t count) {
 
 void Translator::invalidate(std::uint32_t region_index) {
   tlb_.invalidate(region_index);
+  ever_loaded_.erase(region_index);
   if (serving_) invalidated_during_miss_.push_back(region_index);
   last_invalidated_ = region_index;
   const auto over = [](const Drain& drain) { return drain.lease.expired(); };
@@ -50,6 +51,7 @@ bool Translator::draining() const {
 
 void Translator::reset() {
   tlb_.clear();
+  ever_loaded_.clear();
   reset_during_miss_ = true;
   tables_ = {};
   set_regions_used(0);
@@ -123,6 +125,7 @@ void Translator::start_miss() {
       continue;
     }
     serving_ = true;
+    context_.meters.firmware.start(context_.now());
     invalidated_during_miss_.clear();
     reset_during_miss_ = false;
     ++misses_;
@@ -138,6 +141,7 @@ void Translator::start_miss() {
 void Translator::answer_miss(Status status) {
   if (!serving_) return context_.log.warn("the firmware wrote miss.answer with no miss waiting");
   serving_ = false;
+  context_.meters.firmware.stop(context_.now());
   Job& job = missed_.front();
   if (context_.trace) {
     context_.trace.miss_served(job.translation->packet, job.translation->process,
@@ -170,7 +174,16 @@ bool Translator::load_page(Job& job) {
     return true;
   }
   tlb_.insert(job.translation->process, job.next_address(), mapping);
+  meter_reload(job, mapping);
   return take_page(job, mapping);
+}
+
+// No TLB, however large, would have spared a page's first miss.
+void Translator::meter_reload(const Job& job, const PageMapping& mapping) {
+  if (context_.params.tlb_entries == 0) return;
+  const std::uint64_t page = job.next_address() >> mapping.region.page_log2();
+  if (ever_loaded_[mapping.region_index].insert(page).second) return;
+  context_.meters.tlb_reloads.add(job.begun, context_.now());
 }
 
 }  // namespace apevp

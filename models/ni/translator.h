@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "models/base/fifo.h"
 #include "models/base/register_file.h"
 #include "models/memory/sparse_memory.h"
@@ -84,6 +86,7 @@ class Translator final : private FirmwareBus {
   void answer_miss(Status status);
   bool answer_is_stale() const;
   bool load_page(Job& job);
+  void meter_reload(const Job& job, const PageMapping& mapping);
 
   NiContext& context_;
   std::unique_ptr<FirmwareCore> core_;
@@ -98,6 +101,8 @@ class Translator final : private FirmwareBus {
   bool reset_during_miss_ = false;
   std::unordered_map<std::uint32_t, std::shared_ptr<void>> leases_;
   std::vector<Drain> drains_;
+  /// By region: the pages that have been in the TLB since it was last invalidated.
+  std::unordered_map<std::uint32_t, std::unordered_set<std::uint64_t>> ever_loaded_;
   std::uint32_t last_invalidated_ = 0;
   std::uint64_t hits_ = 0;
   std::uint64_t misses_ = 0;

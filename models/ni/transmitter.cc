@@ -69,7 +69,8 @@ void Transmitter::send_status(const PacketBody& addressing, Status status) {
 void Transmitter::injected(const PacketBody& body) {
   if (body.type == PacketType::kStatus) return context_.memory.remove(kReplyBytes);
   stamp(body, Stamp::kInjected, body.extension.test(extension::kLast));
-  buffered_bytes_ -= buffer_share(body.length);
+  buffer_.remove(buffer_share(body.length), context_.now());
+  context_.meters.injected(context_.now());
   wake(0);
 }
 
@@ -89,8 +90,8 @@ std::uint32_t Transmitter::next_length(const Message& message) const {
 }
 
 bool Transmitter::has_room_for(const Message& message) const {
-  if (!context_.params.pipelined) return buffered_bytes_ == 0;
-  return buffered_bytes_ + buffer_share(next_length(message)) <= context_.params.tx_buffer;
+  if (!context_.params.pipelined) return buffer_.level() == 0;
+  return buffer_.level() + buffer_share(next_length(message)) <= context_.params.tx_buffer;
 }
 
 void Transmitter::cut_next() {
@@ -104,7 +105,11 @@ void Transmitter::cut_next() {
       continue;
     }
     // The stream keeps its turn, or small packets could starve large ones.
-    if (!has_room_for(message)) return;
+    if (!has_room_for(message)) {
+      if (context_.params.pipelined) context_.meters.tx_buffer_full.start(context_.now());
+      return;
+    }
+    context_.meters.tx_buffer_full.stop(context_.now());
     next_stream_ = index + 1;
     next_cut_ = context_.now() + context_.clock.period;
     cut(streams_[index]);
@@ -120,7 +125,7 @@ void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
   const std::uint32_t offset = message.bytes_cut;
   const std::uint32_t length = next_length(message);
   message.bytes_cut += length;
-  buffered_bytes_ += buffer_share(length);
+  buffer_.add(buffer_share(length), context_.now());
 
   slot.transmitter = this;
   slot.message = stream.front();
@@ -165,6 +170,7 @@ void Transmitter::fetch(Slot& slot) {
   data_path_.packetize(std::move(slot.body), slot.source.segments, slot.source.by_peer_reads(),
                        [this, &slot](OpenBody whole, bool ok) {
                          slot.body = std::move(whole);
+                         context_.meters.packetized(slot.body->words(), context_.now());
                          if (context_.trace) {
                            context_.trace.payload_read(*slot.body, slot.source.segments,
                                                        slot.fetch_begun, ok);
@@ -190,12 +196,13 @@ void Transmitter::send(Slot& slot) {
   slot.message->begun = true;
   context_.log.trace("sending {} of {} bytes to address {:#x}", name_of(slot.body->type),
                      slot.body->length, slot.body->destination);
+  context_.meters.to_inject(context_.now());
   endpoint_.send(std::move(slot.body));
   if (slot.message->owner != nullptr) slot.message->owner->packet_sent();
 }
 
 void Transmitter::abandon(Slot& slot) {
-  buffered_bytes_ -= buffer_share(slot.body->length);
+  buffer_.remove(buffer_share(slot.body->length), context_.now());
   wake(0);
   if (!slot.last) return;
   const Message& message = *slot.message;
@@ -208,7 +215,8 @@ void Transmitter::abandon(Slot& slot) {
   if (message.begun) {
     auto body = make_body(message.first_packet);
     body->extension.set(extension::kLast, true).set(extension::kAbort, true);
-    buffered_bytes_ += buffer_share(0);
+    buffer_.add(buffer_share(0), context_.now());
+    context_.meters.to_inject(context_.now());
     if (context_.trace) context_.trace.packet_made(*body);
     endpoint_.send(std::move(body));
   }

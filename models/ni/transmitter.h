@@ -85,7 +85,7 @@ class Transmitter {
   std::size_t next_stream_ = 0;
   std::size_t queued_messages_ = 0;
   Fifo<std::unique_ptr<Slot>> slots_;
-  std::uint32_t buffered_bytes_ = 0;
+  Occupancy& buffer_ = context_.meters.tx_buffer;
   Time next_cut_ = 0;
   Wakeup cutter_{Phase::kArbitration, Callback::to<&Transmitter::cut_next>(this)};
 };

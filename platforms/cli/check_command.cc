@@ -4,6 +4,7 @@
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
+#include "platforms/cli/usage_report.h"
 #include "platforms/cluster/torus.h"
 #include "platforms/config/describe.h"
 
@@ -26,6 +27,7 @@ Result check(const Platform& platform, const Arguments& /*arguments*/, bool /*qu
   }
   result.report += fmt::format("\nnodes: {}; cables: {}; diameter: {} hops\n", torus.nodes(),
                                torus.cables(), torus.diameter());
+  result.report += sram_line(platform);
   if (cycle.empty()) {
     result.report += "the routes cannot deadlock\n";
     return result;

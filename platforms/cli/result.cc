@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "platforms/cli/usage_report.h"
 #include "platforms/config/describe.h"
 #include "platforms/config/text.h"
 
@@ -89,6 +90,8 @@ std::string to_json_text(const std::string& command, const std::vector<std::stri
   document["platform"] = result.platform ? to_json(*result.platform) : Json::object();
   document["simulated_ns"] = nanoseconds(outcome.simulated);
   document["results"] = result.rows;
+  document.update(result.fields);
+  if (result.platform) document.update(sram_fields(*result.platform));
   Json& counters = document["counters"];
   for (const char* name : kStandardCounters) counters[name] = 0;
   for (const auto& [name, value] : outcome.counters.all()) counters[name] = value;
@@ -104,20 +107,19 @@ std::string to_json_text(const std::string& command, const std::vector<std::stri
 std::string to_csv_text(const Json& rows) {
   std::map<std::string, std::size_t> column_of;
   std::vector<std::vector<std::string>> lines(rows.size() + 1);
-  const auto put = [&](std::size_t line, const std::string& name, const Json& value) {
-    const auto [entry, fresh] = column_of.try_emplace(name, lines[0].size());
-    if (fresh) lines[0].push_back(csv_cell(name));
-    lines[line].resize(lines[0].size());
-    lines[line][entry->second] = csv_cell(value);
-  };
+  const std::function<void(std::size_t, const std::string&, const Json&)> put =
+      [&](std::size_t line, const std::string& name, const Json& value) {
+        if (value.is_object()) {
+          for (const auto& [part, inner] : value.items()) put(line, (name + '.') += part, inner);
+          return;
+        }
+        const auto [entry, fresh] = column_of.try_emplace(name, lines[0].size());
+        if (fresh) lines[0].push_back(csv_cell(name));
+        lines[line].resize(lines[0].size());
+        lines[line][entry->second] = csv_cell(value);
+      };
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (const auto& [name, value] : rows[row].items()) {
-      if (!value.is_object()) {
-        put(row + 1, name, value);
-        continue;
-      }
-      for (const auto& [part, inner] : value.items()) put(row + 1, (name + '.') += part, inner);
-    }
+    for (const auto& [name, value] : rows[row].items()) put(row + 1, name, value);
   }
   std::string text;
   for (std::vector<std::string>& line : lines) {

@@ -19,6 +19,8 @@ struct Result {
   std::string report{};
   /// What to do about a failure. It follows the diagnosis on standard error.
   std::string advice{};
+  /// More fields for the top level of the document.
+  Json fields = Json::object();
   /// A command that takes no platform operand may name the one that it used.
   std::optional<Platform> platform{};
   /// What the CSV form holds instead of `rows`, unless it is null.

@@ -6,6 +6,8 @@
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
 #include "platforms/cli/software_options.h"
+#include "platforms/cli/table.h"
+#include "platforms/cli/usage_report.h"
 #include "platforms/config/nearest.h"
 #include "platforms/config/text.h"
 #include "platforms/launch/launch.h"
@@ -39,6 +41,26 @@ Json row_of(std::size_t node, const HostReport& host) {
   return row;
 }
 
+void add_usage(const Platform& platform, const std::vector<HostReport>& hosts, Result& result) {
+  UsageReport report(platform);
+  Json& windows = result.fields["windows"] = Json::array();
+  for (const Usage& window : windows_of(hosts)) {
+    windows.push_back({{"duration_ns", nanoseconds(window.duration)}});
+    windows.back().update(report.add_window(window, Drive::kProgram));
+  }
+  report.add_link_load(0, report.whole());
+  constexpr std::size_t kMostShown = 20;
+  if (windows.size() > 1 && windows.size() <= kMostShown) {
+    std::vector<TableRow> table{{"window", "duration (ns)", "bottleneck"}};
+    for (const Json& window : windows) {
+      table.push_back({std::to_string(table.size() - 1), figure(window["duration_ns"], 1),
+                       window["bottleneck"].get<std::string>()});
+    }
+    result.report += '\n' + format_table(table);
+  }
+  report.finish(result);
+}
+
 Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
   RunOptions options = read_simulation_options(arguments);
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
@@ -66,6 +88,7 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
       fmt::format("nodes: {}; packets: {} delivered of {} sent, over {} hops; link retries: {}\n",
                   finished.hosts.size(), counters["packets_delivered"], counters["packets_sent"],
                   counters["packet_hops"], counters["link_retries"]);
+  add_usage(platform, finished.hosts, result);
   rtl.finish(result);
   return result;
 }

@@ -46,6 +46,8 @@ Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std:
   bus_.gpu.bind(gpu_.socket);
   gpu_.dma().bind(bus_.gpu_dma);
   if (register_log_.enabled()) bus_.observe(register_log_);
+  host_->windows().watch([this](Survey& each) { survey(each); },
+                         mapped_node(node, Torus(platform).nodes()));
 }
 
 void Board::check_misuse(MisuseSink sink) {
@@ -65,6 +67,13 @@ void Board::count(Counters& counters) const {
   bus_.count(counters);
   gpu_.count(counters);
   nic_->count(counters);
+}
+
+void Board::survey(Survey& survey) {
+  host_->survey(survey);
+  bus_.survey(survey);
+  gpu_.survey(survey);
+  nic_->survey(survey);
 }
 
 }  // namespace apevp

@@ -32,6 +32,7 @@ class Board : public sc_core::sc_module {
   /// `at_rest` says that nothing more could have happened.
   void finish_checking(bool at_rest);
   void count(Counters& counters) const;
+  void survey(Survey& survey);
 
  private:
   HostBus bus_;

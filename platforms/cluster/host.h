@@ -7,6 +7,7 @@
 
 #include "driver/board.h"
 #include "models/bus/host_bus.h"
+#include "platforms/usage/windows.h"
 
 namespace apevp {
 
@@ -25,6 +26,8 @@ struct HostReport {
   std::vector<std::uint32_t> awaited_interrupts;
   std::string console;
   std::vector<std::pair<std::string, double>> metrics;
+  /// Empty until the run has ended.
+  MeasuredWindows measured;
 
   /// Replaces an earlier value. A node has only so many, and warns of the rest.
   void set_metric(const std::string& name, double value, const Logger& log);
@@ -51,9 +54,14 @@ class Host : public sc_core::sc_module {
   virtual bool is_busy() const { return false; }
   /// Called once, as the run ends at this time.
   virtual void finish(Time /*end*/, Counters& /*counters*/) {}
+  virtual void survey(Survey& survey) = 0;
+  Windows& windows() { return windows_; }
 
  protected:
   using sc_module::sc_module;
+
+ private:
+  Windows windows_{Logger(Component::kDriver, name())};
 };
 
 using HostFactory = std::function<std::unique_ptr<Host>(const char* name, const ape_board& board)>;

@@ -99,6 +99,9 @@ std::vector<Key> gpu_keys(GpuParams& gpu) {
       {"gpu.read_rate", rate(gpu.read_rate, kRate), "Reads of GPU memory from the bus."},
       {"gpu.copy_time", duration(gpu.copy_time, kDelay), "Start-up of the copy engine, per copy."},
       {"gpu.copy_rate", rate(gpu.copy_rate, kRate), "The copy engine, once started."},
+      {"gpu.launch_time", duration(gpu.launch_time, kDelay), "The host's time to launch a kernel."},
+      {"gpu.sync_time", duration(gpu.sync_time, kDelay),
+       "The host's time to synchronise with the GPU, once its kernels have ended."},
   };
 }
 

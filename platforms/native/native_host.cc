@@ -63,6 +63,10 @@ HostReport NativeHost::report() const {
   return report;
 }
 
+void NativeHost::finish(Time end, Counters& /*counters*/) {
+  report_.measured = windows().finish(has_ended() ? report_.ended : end, end);
+}
+
 void NativeHost::run() {
   std::vector<char*> argv;
   argv.reserve(arguments_.size() + 1);
@@ -235,7 +239,9 @@ void NativeHost::compute_ps(std::uint64_t picoseconds) {
   spin_.computed();
   if (picoseconds == 0) return;
   computing_ = true;
+  if (!windows().computing()) busy_.start(scheduler_.now());
   spend(std::min(picoseconds, kEndOfTime));
+  busy_.stop(scheduler_.now());
   computing_ = false;
   if (spin_.napped(scheduler_.now())) {
     awaited_memory_ = {0, SIZE_MAX};

@@ -31,6 +31,8 @@ class NativeHost final : public Host, private guard::Suspect {
   void attach(HostBus& bus) override;
   HostReport report() const override;
   bool has_ended() const override { return report_.exit_code.has_value(); }
+  void finish(Time end, Counters& counters) override;
+  void survey(Survey& survey) override { survey.resource(Resource::kHost, 0, busy_); }
 
   const ape_board* board() const { return &board_; }
   std::uint64_t read(std::uint64_t address, std::uint32_t bytes) {
@@ -68,6 +70,7 @@ class NativeHost final : public Host, private guard::Suspect {
 
   const std::uint32_t* firmware(std::uint32_t* size, std::uint32_t* entry) const;
   void metric(const char* name, double value);
+  void mark(std::uint32_t mark) { windows().mark(mark, scheduler_.now()); }
   void log(int level, const char* text) const;
   [[noreturn]] void halt(int exit_code);
 
@@ -140,6 +143,7 @@ class NativeHost final : public Host, private guard::Suspect {
   std::bitset<kVectors> pending_vectors_;
   unsigned clock_reads_ = 0;
   bool computing_ = false;
+  BusyTime busy_;
 };
 
 }  // namespace apevp

@@ -77,4 +77,5 @@ const ape_native_host ape_native_host_v1 = {
     call_host<&NativeHost::write_for>,
     call_host<&NativeHost::firmware>,
     call_host<&NativeHost::await_interrupt_patiently>,
+    call_host<&NativeHost::mark>,
 };

@@ -34,6 +34,8 @@ gpu:
   read_rate: 1.6 GB/s        # unconfirmed [P2P]: Kepler
   copy_time: 5 us            # estimate
   copy_rate: 6 GB/s          # estimate
+  launch_time: 5 us          # estimate
+  sync_time: 2 us            # estimate
 nic:
   clock: 250 MHz             # estimate
   processes: 4               # estimate

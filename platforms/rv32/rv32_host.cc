@@ -231,6 +231,7 @@ void Rv32Host::end(int code, std::string state) {
 void Rv32Host::finish(Time end, Counters& counters) {
   core_.catch_up(end);
   report_ = report();
+  report_.measured = windows().finish(has_ended() ? report_.ended : end, end);
   core_.settle(end);
   console_.end_line();
   counters.add("host_instructions", core_.hart().progress().retired);

@@ -33,6 +33,7 @@ class Rv32Host final : public Host {
   }
   bool is_busy() const override { return core_.state() == Core::State::kRunning; }
   void finish(Time end, Counters& counters) override;
+  void survey(Survey& survey) override { survey.resource(Resource::kHost, 0, core_.busy()); }
 
  private:
   void load(const ape_board& board, const FirmwareImage& firmware, const Job& job);
@@ -70,7 +71,7 @@ class Rv32Host final : public Host {
   Clint clint_{core_};
   Plic plic_;
   Uart uart_;
-  Services services_{name(), ram_, report_};
+  Services services_{name(), ram_, report_, windows()};
   tlm_utils::simple_target_socket<Rv32Host> from_core_{"from_core"};
   tlm_utils::simple_initiator_socket<Rv32Host> to_bus_{"to_bus"};
   DeviceSocket memory_;

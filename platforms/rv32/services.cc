@@ -15,7 +15,7 @@ constexpr std::uint64_t kLongestString = 4096;
 
 }  // namespace
 
-Services::Services(const char* name, const Ram& ram, HostReport& report)
+Services::Services(const char* name, const Ram& ram, HostReport& report, Windows& windows)
     : driver_log_(Component::kDriver, name),
       memory_log_(Component::kMemory, name),
       ram_(ram),
@@ -25,6 +25,9 @@ Services::Services(const char* name, const Ram& ram, HostReport& report)
     double value = 0;
     std::memcpy(&value, &bits, sizeof value);
     report.set_metric(string_at(name_address), value, driver_log_);
+  });
+  registers_.on_write(reg::kMark, [&windows](std::uint32_t, std::uint64_t mark) {
+    windows.mark(static_cast<std::uint32_t>(mark), Scheduler::instance().now());
   });
   registers_.on_write(reg::kLog, [this](std::uint32_t, std::uint64_t address) {
     const std::uint64_t level =

@@ -12,7 +12,7 @@ namespace apevp::rv32 {
 class Services {
  public:
   /// `name` is the source in the log.
-  Services(const char* name, const Ram& ram, HostReport& report);
+  Services(const char* name, const Ram& ram, HostReport& report, Windows& windows);
 
   bool access(std::uint64_t offset, const BusAccess& access) {
     return access_registers(registers_, offset, access);

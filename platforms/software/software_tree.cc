@@ -187,7 +187,11 @@ SoftwareTree::Path SoftwareTree::link(const Path& name, Words command) const {
 
 SoftwareTree::Path SoftwareTree::program(Target target, const std::string& name) const {
   if (target == Target::kNative && is_reference_) return runtime_ / "apps" / name;
-  const Words sources{folder_ / "apps" / (name + ".c"), folder_ / "apps" / "support.c"};
+  const Path file = folder_ / "apps" / (name + ".c");
+  std::error_code ignored;
+  const Words sources =
+      (fs::exists(file, ignored) ? Words{file} : sources_in(Path("apps") / name, false)) +
+      Words{folder_ / "apps" / "support.c"};
   return link(name + (target == Target::kNative ? ".so" : ".elf"),
               compiler(target) + kOwnFlags + sources + link_flags(target));
 }

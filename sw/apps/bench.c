@@ -12,43 +12,25 @@
 
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)
-#define UNTOUCHED 0xA5
 
 enum { FIRST_SIZE_ARGUMENT = 7, TAG_BUFFER = 0, TAG_READY, TAG_DONE };
 
 static ape_t* ape;
 static bool is_from, is_to, gpu_source, gpu_target;
 static unsigned peer;
-static const char* fill_name;
+static enum fill fill_kind;
 static uint64_t seed;
-static int size_index;
+static unsigned size_index;
 
 static size_t clamp(size_t value, size_t least, size_t most) {
   return value < least ? least : value > most ? most : value;
 }
 
-static void report(const char* name, uint64_t value) {
-  char full_name[48];
-  snprintf(full_name, sizeof full_name, "%d.%s", size_index, name);
-  ape_metric(full_name, (double)value);
-}
-
 /* Fills a buffer of messages of `size` bytes each. */
 static void fill(unsigned char* bytes, size_t total, size_t size, uint64_t variant) {
-  static const uint64_t magic = APE_MAGIC;
-  if (strcmp(fill_name, "random") == 0) {
-    fill_random(bytes, total, seed * 4 + variant);
-  } else if (strcmp(fill_name, "zero") == 0) {
-    memset(bytes, 0, total);
-  } else {
-    for (size_t i = 0; i < size; ++i) bytes[i] = (unsigned char)(magic >> 8 * (i % 8));
-    for (size_t done = size; done < total; done += size) memcpy(bytes + done, bytes, size);
-  }
-}
-
-static void clear(struct memory* target) {
-  memset(target->bytes, UNTOUCHED, target->size);
-  memory_store(target);
+  if (fill_kind != FILL_MAGIC) size = total;
+  fill_message(bytes, size, fill_kind, seed * 4 + variant);
+  for (size_t done = size; done < total; done += size) memcpy(bytes + done, bytes, size);
 }
 
 static void verify(struct memory* target, size_t size, uint64_t variant) {
@@ -77,10 +59,11 @@ static void measure_latency(size_t size) {
   for (uint64_t pass = 0; pass < 2; ++pass) {
     fill(source.bytes, size, size, 2 * pass + is_from);
     memory_store(&source);
-    clear(&target);
+    memory_clear(&target);
     ape_profile_clear();
     meet(TAG_READY);
-    const size_t puts = pass == 0 ? 1 : rounds;
+    if (pass == TIMED) ape_measure_begin();
+    const size_t puts = pass == WARM_UP ? 1 : rounds;
     uint64_t begun_ps = 0;
     uint64_t seen_ps = 0;
     for (size_t half = is_from ? 0 : 1, left = 2 * puts; left > 0; --left, ++half) {
@@ -92,14 +75,15 @@ static void measure_latency(size_t size) {
         seen_ps += ape_time_ps();
       }
     }
+    if (pass == TIMED) ape_measure_end();
     MUST(ape_flush(ape));
     meet(TAG_DONE);
     verify(&target, size, 2 * pass + is_to);
-    report("puts", puts);
-    report("begun", begun_ps);
-    report("seen", seen_ps);
+    report(size_index, "puts", puts);
+    report(size_index, "begun", begun_ps);
+    report(size_index, "seen", seen_ps);
   }
-#define REPORT_STAMP(value, name, text) report(name, ape_profile_sum_ps(value));
+#define REPORT_STAMP(value, name, text) report(size_index, name, ape_profile_sum_ps(value));
   APE_FOR_EACH_STAMP(REPORT_STAMP)
   memory_destroy(&source);
   memory_destroy(&target);
@@ -136,23 +120,25 @@ static void measure_bandwidth(size_t size) {
     MUST(ape_hear_buffer(ape, peer, TAG_BUFFER, &put.remote));
   }
   for (uint64_t pass = 0; pass < 2; ++pass) {
-    if (is_to) clear(&target);
+    if (is_to) memory_clear(&target);
     if (is_from) {
       fill(source.bytes, source.size, size, pass);
       memory_store(&source);
     }
     meet(TAG_READY);
+    if (pass == TIMED) ape_measure_begin();
     if (is_from) {
-      report("begun", ape_time_ps());
-      report("puts", messages);
-      stream(put, slots, pass == 0 ? slots : messages);
+      report(size_index, "begun", ape_time_ps());
+      report(size_index, "puts", messages);
+      stream(put, slots, pass == WARM_UP ? slots : messages);
     }
     if (is_to) {
       await_arrival(ape);
-      report("seen", ape_time_ps());
-      verify(&target, size, pass);
+      report(size_index, "seen", ape_time_ps());
     }
     MUST(ape_flush(ape));
+    if (pass == TIMED) ape_measure_end();
+    if (is_to) verify(&target, size, pass);
   }
   if (is_from) memory_destroy(&source);
   if (is_to) memory_destroy(&target);
@@ -174,7 +160,9 @@ static void measure_bus(size_t size, bool write) {
 
   struct ape_bus_test test = {
       .write = write, .length = (uint32_t)size, .transfers = (uint32_t)transfers};
+  ape_measure_begin();
   MUST(ape_run_bus_test(window.buffer, &test));
+  ape_measure_end();
   uint32_t checksum = 0;
   for (size_t transfer = 0; transfer < transfers; ++transfer) {
     const size_t start = transfer % slots * stride;
@@ -189,8 +177,8 @@ static void measure_bus(size_t size, bool write) {
     fprintf(stderr, "the data check: the NIC's checksum of what it moved is wrong\n");
     exit(1);
   }
-  report("puts", transfers);
-  report("seen", test.elapsed_ps);
+  report(size_index, "puts", transfers);
+  report(size_index, "seen", test.elapsed_ps);
   free(expected);
   memory_destroy(&window);
 }
@@ -205,12 +193,12 @@ int main(int argc, char** argv) {
   peer = is_from ? to : from;
   gpu_source = strncmp(argv[4], "gpu-", 4) == 0;
   gpu_target = strstr(argv[4], "-gpu") != NULL;
-  fill_name = argv[5];
+  fill_kind = parse_fill(argv[5]);
   seed = parse_number(argv[6], "SEED", 0, UINT64_MAX);
   if (!is_from && !is_to) return 0;
 
   MUST(ape_open(&ape, &(struct ape_options){.commands = 256, .completions = 1024}));
-  for (size_index = 0; FIRST_SIZE_ARGUMENT + size_index < argc; ++size_index) {
+  for (size_index = 0; FIRST_SIZE_ARGUMENT + size_index < (unsigned)argc; ++size_index) {
     const size_t size = parse_number(argv[FIRST_SIZE_ARGUMENT + size_index], "SIZE", 1, UINT32_MAX);
     if (strcmp(kind, "latency") == 0) {
       measure_latency(size);
@@ -219,7 +207,7 @@ int main(int argc, char** argv) {
     } else {
       measure_bus(size, strcmp(kind, "bus-write") == 0);
     }
-    report("verified", 1);
+    report(size_index, "verified", 1);
   }
   return 0;
 }

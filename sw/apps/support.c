@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ape/registers.h"
+
+#define UNTOUCHED 0xA5
+
 void must(int status, const char* call) {
   if (status == APE_OK) return;
   fprintf(stderr, "%.*s: %s\n", (int)strcspn(call, "("), call, ape_strerror(status));
@@ -60,6 +64,11 @@ void memory_load(struct memory* memory) {
   if (memory->gpu) MUST(ape_gpu_load(memory->bytes, memory->gpu, memory->size));
 }
 
+void memory_clear(struct memory* memory) {
+  memset(memory->bytes, UNTOUCHED, memory->size);
+  memory_store(memory);
+}
+
 void fill_random(unsigned char* bytes, size_t size, uint64_t seed) {
   uint64_t state = (seed + 1) * 0x9E3779B97F4A7C15U | 1;
   for (size_t done = 0; done < size; done += sizeof state) {
@@ -67,6 +76,23 @@ void fill_random(unsigned char* bytes, size_t size, uint64_t seed) {
     state ^= state >> 7;
     state ^= state << 17;
     memcpy(bytes + done, &state, size - done < sizeof state ? size - done : sizeof state);
+  }
+}
+
+enum fill parse_fill(const char* name) {
+  return strcmp(name, "zero") == 0    ? FILL_ZERO
+         : strcmp(name, "magic") == 0 ? FILL_MAGIC
+                                      : FILL_RANDOM;
+}
+
+void fill_message(unsigned char* bytes, size_t size, enum fill fill, uint64_t seed) {
+  static const uint64_t magic = APE_MAGIC;
+  if (fill == FILL_RANDOM) {
+    fill_random(bytes, size, seed);
+  } else if (fill == FILL_ZERO) {
+    memset(bytes, 0, size);
+  } else {
+    for (size_t i = 0; i < size; ++i) bytes[i] = (unsigned char)(magic >> 8 * (i % 8));
   }
 }
 
@@ -78,6 +104,12 @@ bool same_bytes(const unsigned char* found, const unsigned char* expected, size_
   fprintf(stderr, "%s: byte %zu is %#04x, not %#04x\n", what, offset, found[offset],
           expected[offset]);
   return false;
+}
+
+void report(unsigned index, const char* name, uint64_t value) {
+  char full_name[48];
+  snprintf(full_name, sizeof full_name, "%u.%s", index, name);
+  ape_metric(full_name, (double)value);
 }
 
 struct ape_event await_arrival(ape_t* ape) {

@@ -27,12 +27,22 @@ void memory_destroy(struct memory* memory);
 /* Between `bytes` and the GPU, as a kernel would. */
 void memory_store(struct memory* memory);
 void memory_load(struct memory* memory);
+/* Fills it with bytes that no check expects. */
+void memory_clear(struct memory* memory);
 
 /* The same seed gives the same bytes on every node. */
 void fill_random(unsigned char* bytes, size_t size, uint64_t seed);
+/* What `apevp bench --fill` names. Only random bytes depend on the seed. */
+enum fill { FILL_RANDOM, FILL_ZERO, FILL_MAGIC };
+enum fill parse_fill(const char* name);
+void fill_message(unsigned char* bytes, size_t size, enum fill fill, uint64_t seed);
 /* Reports the first byte that differs. */
 bool same_bytes(const unsigned char* found, const unsigned char* expected, size_t size,
                 const char* what);
+
+/* A benchmark runs each size twice, and reports its figures as metrics named INDEX.NAME. */
+enum { WARM_UP, TIMED };
+void report(unsigned index, const char* name, uint64_t value);
 
 /* Waits for the next PUT or SEND to land here, passing over our own completions. */
 struct ape_event await_arrival(ape_t* ape);

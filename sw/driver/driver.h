@@ -26,6 +26,9 @@ struct ape_gpu {
   uint32_t next_slot;
   struct ape_dma fence;
   struct ape_dma bounce;
+  struct ape_dma kernel_fence;
+  uint32_t kernels_launched;
+  uint32_t launch_ns, sync_ns;
 };
 
 struct ape_device {
@@ -110,5 +113,8 @@ int ape_gpu_release(struct ape_device* device, uint64_t address);
 /* `command` is a `gpu_command` of the register description. */
 int ape_gpu_transfer(struct ape_device* device, uint32_t command, uint64_t address, void* host,
                      size_t length);
+/* Queues a kernel that only takes time. */
+int ape_gpu_queue_kernel(struct ape_device* device, uint64_t nanoseconds);
+void ape_gpu_await_kernels(struct ape_device* device);
 
 #endif

@@ -32,11 +32,15 @@ uint64_t ape_time_ps(void) { return ape_system_time_ps(); }
 
 void ape_compute_ns(uint64_t nanoseconds) {
   ape_restart_stopped();
+  ape_system_mark(APE_MARK_COMPUTE_BEGINS);
   ape_system_compute_ps(nanoseconds < APE_FOREVER / 1000 ? nanoseconds * 1000 : APE_FOREVER);
+  ape_system_mark(APE_MARK_COMPUTE_ENDS);
   ape_restart_stopped();
 }
 
 void ape_metric(const char* name, double value) { ape_system_metric(name, value); }
+void ape_measure_begin(void) { ape_system_mark(APE_MARK_WINDOW_BEGINS); }
+void ape_measure_end(void) { ape_system_mark(APE_MARK_WINDOW_ENDS); }
 
 void ape_wait_memory(const volatile uint32_t* word, uint32_t value) {
   for (ape_restart_stopped(); *word == value; ape_restart_stopped()) {
@@ -69,4 +73,13 @@ int ape_gpu_store(ape_gpu_t to, const void* from, size_t length) {
 
 int ape_gpu_load(void* to, ape_gpu_t from, size_t length) {
   return gpu_transfer(APE_GPU_COMMAND_LOAD, from, to, length);
+}
+
+int ape_gpu_launch(uint64_t nanoseconds) {
+  return ape_gpu_queue_kernel(ape_system_device(), nanoseconds);
+}
+
+void ape_gpu_synchronize(void) {
+  ape_gpu_await_kernels(ape_system_device());
+  ape_restart_stopped();
 }

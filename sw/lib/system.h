@@ -10,6 +10,8 @@ struct ape_device* ape_system_device(void);
 uint64_t ape_system_time_ps(void);
 void ape_system_compute_ps(uint64_t picoseconds);
 void ape_system_metric(const char* name, double value);
+/* Takes a `mark` of the register description. */
+void ape_system_mark(uint32_t mark);
 
 /* For a system on which the library's own instructions take no time. */
 void ape_system_charge_submit(void);

@@ -133,6 +133,14 @@ enums:
       pending: [0, Written by software before the command.]
       done: [1, The command has finished.]
       failed: [2, An address was out of range or unmapped.]
+  mark:
+    doc: What software tells the simulator's meters.
+    values:
+      booted: [1, The driver has booted.]
+      window_begins: [2, A measured window begins.]
+      window_ends: [3, It ends.]
+      compute_begins: [4, The time that follows stands for the application's computation.]
+      compute_ends: [5, That time is over.]
   stamp:
     doc: The points at which a profiled PUT is timestamped.
     values:
@@ -551,7 +559,7 @@ devices:
     size: 0x1000
     blocks:
       services:
-        doc: Metrics, the driver's log, and the memory that DMA may reach.
+        doc: Metrics, marks, the driver's log, and the memory that DMA may reach.
         type: 0xA9E00301
         version: 1
         offset: 0x0
@@ -573,6 +581,7 @@ devices:
             doc: Lets DMA reach the pages of the range at this address. Until the first write, it
               reaches all of RAM.
           dma_unmap: {offset: 0x2C, access: wo, doc: Undoes one `dma_map` of the same range.}
+          mark: {offset: 0x30, access: wo, doc: Takes a `mark`.}
 
   gpu:
     doc: The GPU's control window.
@@ -582,7 +591,7 @@ devices:
       mailbox: [0x8000, 0x20, Takes one `peer_request` per write.]
     blocks:
       gpu:
-        doc: Device memory, BAR window and copy engine.
+        doc: Device memory, BAR window, copy engine and kernels.
         type: 0xA9E00201
         version: 1
         offset: 0x0
@@ -611,3 +620,16 @@ devices:
             {offset: 0x40, access: rw, width: 64, doc: Where a 32-bit `gpu_fence` is written.}
           length: {offset: 0x48, access: rw, doc: Bytes to copy.}
           command: {offset: 0x4C, access: wo, doc: Starts a `gpu_command`. One runs at a time.}
+          launch_time: {offset: 0x50, access: ro, doc: Nanoseconds that a launch takes the host.}
+          sync_time:
+            {offset: 0x54, access: ro, doc: Nanoseconds that the host takes to see a kernel's end.}
+          kernel_fence:
+            offset: 0x58
+            access: rw
+            width: 64
+            doc: Where each kernel, as it ends, writes the 32-bit count of those that have ended.
+          kernel:
+            offset: 0x60
+            access: wo
+            width: 64
+            doc: Queues a kernel that runs for this many nanoseconds, after those before it.

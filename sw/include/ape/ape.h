@@ -37,6 +37,11 @@ uint64_t ape_time_ps(void);
 void ape_compute_ns(uint64_t nanoseconds);
 /* Puts a figure in this node's row of the results. */
 void ape_metric(const char* name, double value);
+/* These mark a window over which this node's hardware is measured, for the bottleneck and the
+ * occupancy of buffers. The n-th windows of all nodes are reported together. A program that marks
+ * none is measured from the start of `main`. */
+void ape_measure_begin(void);
+void ape_measure_end(void);
 
 /* ---- Processes ---- */
 
@@ -74,6 +79,10 @@ int ape_gpu_copy_from(void* to, ape_gpu_t from, size_t length);
 /* These stand for a kernel's own accesses. They cost only the time to reach the GPU. */
 int ape_gpu_store(ape_gpu_t to, const void* from, size_t length);
 int ape_gpu_load(void* to, ape_gpu_t from, size_t length);
+/* Stands for the launch of a kernel that takes this long. Kernels run in turn, beside the host. */
+int ape_gpu_launch(uint64_t nanoseconds);
+/* Waits for every kernel so far, like cudaDeviceSynchronize. */
+void ape_gpu_synchronize(void);
 
 /* ---- Buffers ---- */
 

@@ -60,6 +60,9 @@ struct ape_native_host {
    * Returns whether the interrupt has come. */
   bool (*await_interrupt_patiently)(uint32_t vector, uint64_t deadline_ps, uint64_t patience_ps,
                                     const char* what);
+
+  /* Takes a `mark` of the register description. */
+  void (*mark)(uint32_t mark);
 };
 
 /* The simulator defines this. */

@@ -42,6 +42,7 @@ void ape_native_start_v1(int argc, char** argv) {
     fprintf(stderr, "the driver did not boot: %s\n", ape_strerror(status));
     HOST.halt(1);
   }
+  ape_system_mark(APE_MARK_BOOTED);
   exit(run_main(argc, argv));
 }
 
@@ -145,6 +146,7 @@ struct ape_device* ape_system_device(void) {
 }
 uint64_t ape_system_time_ps(void) { return HOST.time_ps(); }
 void ape_system_metric(const char* name, double value) { HOST.metric(name, value); }
+void ape_system_mark(uint32_t mark) { HOST.mark(mark); }
 void ape_system_charge_submit(void) { HOST.charge(APE_COST_SUBMIT, 0); }
 void ape_system_charge_completion(void) { HOST.charge(APE_COST_COMPLETION, 0); }
 

@@ -40,6 +40,7 @@ void ape_rv32_start(struct ape_boot* boot) {
     fprintf(stderr, "the driver did not boot: %s\n", ape_strerror(status));
     exit(1);
   }
+  ape_system_mark(APE_MARK_BOOTED);
   exit(run_main((int)boot->argc, pointer_to(boot->argv)));
 }
 
@@ -135,6 +136,8 @@ void ape_system_metric(const char* name, double value) {
   write_service(APE_SERVICES_VALUE + 4, halves[1]);
   write_service(APE_SERVICES_METRIC, (uintptr_t)name);
 }
+
+void ape_system_mark(uint32_t mark) { write_service(APE_SERVICES_MARK, mark); }
 
 /* Here the library's instructions take their own time. */
 void ape_system_charge_submit(void) {}

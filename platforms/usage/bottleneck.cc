@@ -1,0 +1,115 @@
+#include "platforms/usage/bottleneck.h"
+
+#include <fmt/core.h>
+
+#include "models/packet/packet.h"
+#include "platforms/usage/node_links.h"
+
+namespace apevp {
+namespace {
+
+// What does work. The other resources are windows, whose meters count the time for which they
+// stall their user. A window stalls whenever anything beyond it is slow, so it is blamed last.
+constexpr std::array kServers{Resource::kWire,    Resource::kBus,       Resource::kFirmware,
+                              Resource::kGpuRead, Resource::kLocalPort, Resource::kDma,
+                              Resource::kGpuCopy, Resource::kHost,      Resource::kCompute};
+constexpr std::array kMemoryWindows{Resource::kTags, Resource::kP2pWindow};
+
+// A meter accounts for the pressure if it shows this much of it.
+constexpr double kAccounts = 0.9;
+// The same for a queue, which dips each time that a packet leaves.
+constexpr double kQueueAccounts = 0.7;
+
+double least_pressure(Drive drive) {
+  constexpr double kAThird = 1.0 / 3;
+  switch (drive) {
+    case Drive::kProgram:
+      return kAThird;
+    case Drive::kPingPong:
+      return 0.25;
+    case Drive::kCarriedLoad:
+      return kAccounts;
+    default:
+      return 0;
+  }
+}
+
+Verdict blame(const Usage& usage, Resource kind, const char* doing) {
+  return {name_of(kind), fmt::format("{} {:.0f}% of the time", doing, 100 * usage.share(kind))};
+}
+
+Verdict blame_server(const Usage& usage, Resource kind) {
+  if (kind == Resource::kFirmware && 2 * usage.share(Resource::kTlb) > usage.share(kind)) {
+    return blame(usage, Resource::kTlb, "the firmware reloads evicted pages");
+  }
+  return blame(usage, kind, "busy");
+}
+
+// The share of the time for which the fullest such buffer was as full as whole packets can make it.
+double fullness(const Usage& usage, std::string_view name) {
+  const auto found = usage.buffers.find(name);
+  if (found == usage.buffers.end() || found->second.peak <= found->second.capacity / 2) return 0;
+  return usage.mean_bytes(found->second) / found->second.peak;
+}
+
+// A packet's credits come back once it has crossed the wire and left the far buffer. To keep the
+// wire busy, the other packets that fit in that buffer must last until then.
+bool covers_round_trip(const LinkParams& link, const RouterParams& router, std::uint32_t packet) {
+  const Time packet_time = link.word_clock().cycles(packet / kWordBytes);
+  const Time stay = Clock::of(router.clock).cycles(router.route_cycles) +
+                    (router.switching == Switching::kStoreAndForward ? packet_time : 0);
+  return link.buffer / packet * packet_time >= packet_time + 2 * link.flight_time() + stay;
+}
+
+}  // namespace
+
+BottleneckFinder::BottleneckFinder(const Platform& platform, std::uint32_t packet_bytes)
+    : injection_overlaps_(platform.router.local_buffer >= 2 * packet_bytes) {
+  for_each_node(platform, [&](const NodeLinks& links) {
+    for (const LinkParams& link : links) {
+      if (!covers_round_trip(link, platform.router, packet_bytes)) credits_fall_short_ = true;
+    }
+  });
+}
+
+Verdict BottleneckFinder::find(const Usage& usage, Drive drive) const {
+  const Resource busiest = *std::max_element(
+      kServers.begin(), kServers.end(),
+      [&](Resource one, Resource other) { return usage.share(one) < usage.share(other); });
+  // The share of the window in which the work was held up by something.
+  double pressure = std::max(usage.share(busiest), usage.share(usage.throttled));
+  for (const Resource kind :
+       {Resource::kTags, Resource::kP2pWindow, Resource::kInjection, Resource::kTxBuffer}) {
+    pressure = std::max(pressure, usage.share(kind));
+  }
+  if (pressure == 0) return {"none", "nothing was used"};
+  if (pressure < least_pressure(drive)) {
+    return {drive == Drive::kCarriedLoad ? "none" : "latency",
+            fmt::format("nothing is near its limit; {} is busiest, at {:.0f}%", name_of(busiest),
+                        100 * usage.share(busiest))};
+  }
+  if (usage.share(busiest) >= kAccounts * pressure) return blame_server(usage, busiest);
+  for (const Resource kind : kMemoryWindows) {
+    if (usage.share(kind) >= kAccounts * pressure) return blame(usage, kind, "used up");
+  }
+  if (usage.share(usage.throttled) >= kAccounts * pressure ||
+      usage.share(Resource::kInjection) >= kQueueAccounts * pressure) {
+    return find_in_network(usage, pressure);
+  }
+  return blame(usage, Resource::kTxBuffer, "full");
+}
+
+Verdict BottleneckFinder::find_in_network(const Usage& usage, double pressure) const {
+  if (const double full = fullness(usage, "rx_buffer"); full >= kQueueAccounts * pressure) {
+    return {"rx_buffer", fmt::format("full {:.0f}% of the time", 100 * full)};
+  }
+  if (usage.throttled != 0 && credits_fall_short_) {
+    return blame(usage, Resource::kCredits, "a link waits for them");
+  }
+  if (usage.throttled == 0 && !injection_overlaps_) {
+    return {"local_buffer", "it holds one packet, so none can enter while one leaves"};
+  }
+  return blame(usage, Resource::kWire, "packets queue for one wire or another; the busiest sends");
+}
+
+}  // namespace apevp

@@ -1,0 +1,50 @@
+#include "platforms/usage/sram.h"
+
+#include "platforms/usage/node_links.h"
+
+namespace apevp {
+namespace {
+
+// A tag, the page's bus address, and a copy of its buffer's entry in the region table.
+constexpr std::uint64_t kTlbEntryBytes = 8 + 8 + regs::Region::kBytes;
+// The three queues of the data path's RTL together, rounded up.
+constexpr std::uint64_t kDmaEntryBytes = 40;
+
+}  // namespace
+
+std::vector<SramPart> sram_parts(const Platform& platform) {
+  std::uint64_t receive = 0;
+  std::uint64_t replay = 0;
+  for_each_node(platform, [&](const NodeLinks& links) {
+    std::uint64_t its_receive = 0;
+    std::uint64_t its_replay = 0;
+    for (const LinkParams& link : links) {
+      its_receive += std::uint64_t{link.channels} * link.buffer;
+      its_replay += std::uint64_t{link.replay_words()} * regs::kWordBytes;
+    }
+    if (its_receive + its_replay <= receive + replay) return;
+    receive = its_receive;
+    replay = its_replay;
+  });
+  const NiParams& nic = platform.nic;
+  const std::uint64_t local_ports = platform.router.local_ports;
+  const std::uint64_t prefetched = std::uint64_t{nic.processes} * nic.descriptor_prefetch;
+  const auto part = [](const char* name, std::uint64_t bytes) { return SramPart{name, 8 * bytes}; };
+  return {part("link_buffers", receive),
+          part("replay_buffers", replay),
+          part("local_buffers", local_ports * platform.router.local_buffer),
+          part("rx_buffers", local_ports * nic.rx_buffer),
+          part("tx_buffer", nic.tx_buffer),
+          part("dma_queues", nic.dma_packets * kDmaEntryBytes),
+          part("descriptors", prefetched * (regs::Command::kBytes + regs::Receive::kBytes)),
+          part("tlb", nic.tlb_entries * kTlbEntryBytes),
+          part("firmware_memory", nic.firmware_memory)};
+}
+
+std::uint64_t total_bits(const std::vector<SramPart>& parts) {
+  std::uint64_t bits = 0;
+  for (const SramPart& part : parts) bits += part.bits;
+  return bits;
+}
+
+}  // namespace apevp

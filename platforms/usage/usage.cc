@@ -1,0 +1,176 @@
+#include "platforms/usage/usage.h"
+
+#include <iomanip>
+#include <sstream>
+#include <stdexcept>
+
+namespace apevp {
+namespace {
+
+constexpr std::uint32_t kMostMappedNodes = 4096;
+// A link that stalls for under a tenth of the time in which it has packets is not held back by it.
+constexpr Time kSendingPerStall = 9;
+
+constexpr std::array kResourceNames{
+    "bus",       "tags", "tlb",        "firmware", "credits",  "wire", "local_port", "injection",
+    "tx_buffer", "dma",  "p2p_window", "gpu_read", "gpu_copy", "host", "compute"};
+static_assert(kResourceNames.size() == static_cast<std::size_t>(Resource::kCompute) + 1);
+
+template <class Number>
+void raise_to(Number& highest, Number value) {
+  highest = std::max(highest, value);
+}
+
+void keep_highest(Usage::Buffer& highest, const Usage::Buffer& other) {
+  raise_to(highest.capacity, other.capacity);
+  raise_to(highest.peak, other.peak);
+  raise_to(highest.area, other.area);
+}
+
+class Restarter final : public Survey {
+ public:
+  explicit Restarter(Time now) : now_(now) {}
+
+  void resource(Resource /*kind*/, std::uint32_t /*part*/, BusyTime& meter) override {
+    meter.restart(now_);
+  }
+  void buffer(std::string_view /*name*/, std::uint32_t /*capacity*/, Occupancy& meter) override {
+    meter.restart(now_);
+  }
+
+ private:
+  Time now_;
+};
+
+class MeterReader final : public Survey {
+ public:
+  MeterReader(Usage& usage, Time now) : usage_(usage), now_(now) {}
+
+  void resource(Resource kind, std::uint32_t part, BusyTime& meter) override {
+    const Time busy = meter.read(now_);
+    raise_to(usage_.busy[kind], busy);
+    if (kind == Resource::kWire) sending.at(part) = busy;
+    if (kind == Resource::kCredits) raise_to(stalled.at(part), busy);
+  }
+  void buffer(std::string_view name, std::uint32_t capacity, Occupancy& meter) override {
+    auto entry = usage_.buffers.find(name);
+    if (entry == usage_.buffers.end()) entry = usage_.buffers.emplace(name, Usage::Buffer{}).first;
+    keep_highest(entry->second, {capacity, meter.peak(), meter.area(now_)});
+  }
+
+  Usage::Wires sending{};
+  Usage::Wires stalled{};
+
+ private:
+  Usage& usage_;
+  Time now_;
+};
+
+}  // namespace
+
+std::optional<std::uint32_t> mapped_node(std::uint32_t node, std::uint32_t nodes) {
+  return nodes <= kMostMappedNodes ? std::optional(node) : std::nullopt;
+}
+
+const char* name_of(Resource kind) { return kResourceNames.at(static_cast<std::size_t>(kind)); }
+
+void Usage::restart(const Surveyed& node, Time now) {
+  Restarter restarter(now);
+  node(restarter);
+}
+
+void Usage::read(const Surveyed& node, Time begin, Time now, std::optional<std::uint32_t> id) {
+  MeterReader reader(*this, now);
+  node(reader);
+  raise_to(duration, now - begin);
+  for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
+    if (reader.stalled[port] <= reader.sending[port] / kSendingPerStall) continue;
+    raise_to(throttled, reader.sending[port] + reader.stalled[port]);
+  }
+  if (id) wires[*id] = reader.sending;
+}
+
+void Usage::merge(const Usage& other) {
+  raise_to(duration, other.duration);
+  raise_to(throttled, other.throttled);
+  for (const auto& [kind, time] : other.busy) raise_to(busy[kind], time);
+  for (const auto& [name, buffer] : other.buffers) keep_highest(buffers[name], buffer);
+  wires.insert(other.wires.begin(), other.wires.end());
+}
+
+void Usage::append(const Usage& later) {
+  duration += later.duration;
+  throttled += later.throttled;
+  for (const auto& [kind, time] : later.busy) busy[kind] += time;
+  for (const auto& [name, buffer] : later.buffers) {
+    Buffer& sum = buffers[name];
+    keep_highest(sum, {buffer.capacity, buffer.peak, sum.area + buffer.area});
+  }
+  for (const auto& [node, times] : later.wires) {
+    Wires& sum = wires[node];
+    for (std::size_t port = 0; port < sum.size(); ++port) sum[port] += times[port];
+  }
+}
+
+std::string Usage::serialise() const {
+  std::ostringstream text;
+  const auto put = [&](const auto&... values) { ((text << values << ' '), ...); };
+  put(duration, throttled, busy.size(), buffers.size(), wires.size());
+  for (const auto& [kind, time] : busy) put(static_cast<unsigned>(kind), time);
+  for (const auto& [name, buffer] : buffers) {
+    put(std::quoted(name), buffer.capacity, buffer.peak,
+        static_cast<std::uint64_t>(buffer.area >> 64), static_cast<std::uint64_t>(buffer.area));
+  }
+  for (const auto& [node, times] : wires) {
+    put(node);
+    for (const Time time : times) put(time);
+  }
+  return text.str();
+}
+
+Usage Usage::deserialise(const std::string& text) {
+  std::istringstream stream(text);
+  const auto take = [&](auto&&... values) {
+    if (!(stream >> ... >> values)) throw std::invalid_argument("a serialised usage is damaged");
+  };
+  Usage usage;
+  std::size_t resources = 0;
+  std::size_t buffers = 0;
+  std::size_t nodes = 0;
+  take(usage.duration, usage.throttled, resources, buffers, nodes);
+  for (unsigned kind = 0; resources > 0; --resources) {
+    take(kind);
+    take(usage.busy[static_cast<Resource>(kind)]);
+  }
+  for (std::string name; buffers > 0; --buffers) {
+    Buffer buffer;
+    std::uint64_t high = 0;
+    std::uint64_t low = 0;
+    take(std::quoted(name), buffer.capacity, buffer.peak, high, low);
+    buffer.area = Wide{high} << 64 | low;
+    usage.buffers[name] = buffer;
+  }
+  for (std::uint32_t node = 0; nodes > 0; --nodes) {
+    take(node);
+    for (Time& time : usage.wires[node]) take(time);
+  }
+  return usage;
+}
+
+double Usage::share(Time time) const {
+  if (duration == 0) return 0;
+  return static_cast<double>(std::min(time, duration)) / static_cast<double>(duration);
+}
+
+double Usage::share(Resource kind) const {
+  const auto found = busy.find(kind);
+  return found == busy.end() ? 0 : share(found->second);
+}
+
+double Usage::mean_bytes(const Buffer& buffer) const {
+  if (duration == 0) return 0;
+  return static_cast<double>(std::min(buffer.area, Wide{buffer.peak} * duration)) /
+         static_cast<double>(duration);
+}
+
+}  // namespace apevp

@@ -1,0 +1,61 @@
+#include "platforms/usage/windows.h"
+
+#include <utility>
+
+namespace apevp {
+
+using regs::Mark;
+
+void Windows::watch(const Surveyed& hardware, std::optional<std::uint32_t> id) {
+  id_ = id;
+  node_ = [this, hardware](Survey& survey) {
+    survey.resource(Resource::kCompute, 0, compute_);
+    hardware(survey);
+  };
+}
+
+void Windows::mark(std::uint32_t mark, Time now) {
+  switch (static_cast<Mark>(std::min<std::uint32_t>(mark, 0xFF))) {
+    case Mark::kBooted:
+      if (!measured_.marked) begin(now);
+      return;
+    case Mark::kWindowBegins:
+      if (std::exchange(measured_.marked, true) && begun_) end(now);
+      return begin(now);
+    case Mark::kWindowEnds:
+      if (measured_.marked && begun_) return end(now);
+      return log_.warn("ape_measure_end is ignored: no window is open");
+    case Mark::kComputeBegins:
+      computing_ = true;
+      return compute_.start(now);
+    case Mark::kComputeEnds:
+      computing_ = false;
+      return compute_.stop(now);
+  }
+  log_.warn("{} is no mark, and is ignored", mark);
+}
+
+void Windows::begin(Time now) {
+  begun_ = now;
+  Usage::restart(node_, now);
+}
+
+void Windows::end(Time now) {
+  const Time begun = std::exchange(begun_, std::nullopt).value_or(now);
+  if (measured_.windows.size() < kMost) {
+    measured_.windows.emplace_back().read(node_, begun, now, id_);
+  } else if (!std::exchange(overflowed_, true)) {
+    log_.warn("a node measures at most {} windows; the rest are dropped", kMost);
+  }
+}
+
+MeasuredWindows Windows::finish(Time program_end, Time run_end) {
+  if (begun_ && measured_.windows.size() < kMost) {
+    Usage& last = measured_.windows.emplace_back();
+    last.read(node_, *begun_, run_end, id_);
+    last.duration = program_end - std::min(*begun_, program_end);
+  }
+  return std::move(measured_);
+}
+
+}  // namespace apevp

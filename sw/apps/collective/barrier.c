@@ -1,0 +1,28 @@
+/* libape's own barrier. It moves no data, so what is checked is that nobody leaves it early. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "apps/collective/collective.h"
+
+/* In the untimed pass one node comes this much later, so that a barrier which did not wait would be
+ * found out. */
+enum { LATENESS_NS = 200000 };
+
+static uint64_t entered_ps, left_ps;
+
+static void nothing(void) {}
+
+static void run(void) {
+  if (job.pass == WARM_UP && ape_node() == ape_nodes() - 1) ape_compute_ns(LATENESS_NS);
+  entered_ps = ape_time_ps();
+  MUST(ape_barrier(job.ape));
+  left_ps = ape_time_ps();
+}
+
+static void verify(void) {
+  if (left_ps >= spread(gather_largest(entered_ps))) return;
+  fprintf(stderr, "the check: this node left the barrier before another had entered it\n");
+  exit(1);
+}
+
+const struct algorithm barrier = {nothing, nothing, run, verify};

@@ -1,0 +1,114 @@
+/* The program behind the kinds of `apevp bench` that use every node:
+ *
+ *   collective KIND ROOT PATH FILL SEED ADD_PS_PER_KIB INTERIOR_NS BOUNDARY_NS FACE FACE FACE
+ * SIZE...
+ *
+ * KIND is a `collective_kind`. For each size it reports INDEX.elapsed, in picoseconds from a start
+ * that all nodes share, and INDEX.verified. */
+#include <string.h>
+
+#include "apps/collective/collective.h"
+#include "lib/system.h"
+
+#define LARGEST_RING 16384U
+
+enum { FIRST_FACE_ARGUMENT = 9, FIRST_SIZE_ARGUMENT = 12 };
+
+struct job job;
+
+static const struct algorithm* const algorithms[] = {
+    [HALO] = &halo,       [ALLTOALL] = &alltoall,   [INCAST] = &incast,
+    [BARRIER] = &barrier, [BROADCAST] = &broadcast, [ALLREDUCE] = &allreduce};
+
+static void prepare_pass(const struct algorithm* algorithm, unsigned pass) {
+  job.pass = pass;
+  algorithm->prepare();
+  memory_store(&job.source);
+  memory_clear(&job.target);
+}
+
+static void verify_pass(const struct algorithm* algorithm) {
+  memory_load(&job.target);
+  algorithm->verify();
+}
+
+static uint64_t time_until(uint64_t time_ps) {
+  const uint64_t now = ape_time_ps();
+  return time_ps > now ? time_ps - now : 0;
+}
+
+/* Unlike computing, this does not count as work of the host. */
+static void idle_until(uint64_t time_ps) {
+  struct ape_event event;
+  for (uint64_t left = 0; (left = time_until(time_ps)) != 0;) {
+    const int status = ape_wait_for(job.ape, &event, left / 1000 + 1);
+    if (status != APE_ERR_NO_EVENT) must(status, "ape_wait_for");
+  }
+}
+
+/* A barrier lets nodes go at different times, so they agree on a time to start instead. The untimed
+ * pass shows how long word of it takes to reach everyone. It also shows how long to keep quiet
+ * afterwards: a node that is done may still forward packets, which its meters must see, and must
+ * not yet disturb them with its own. */
+static void measure(const struct algorithm* algorithm, unsigned index) {
+  algorithm->connect();
+  prepare_pass(algorithm, WARM_UP);
+  gather_largest(0);
+  const uint64_t announced_ps = spread(ape_time_ps());
+  const uint64_t heard_ps = ape_time_ps();
+  algorithm->run();
+  MUST(ape_flush(job.ape));
+  verify_pass(algorithm);
+
+  prepare_pass(algorithm, TIMED);
+  const uint64_t notice_ps = 2 * gather_largest(heard_ps - announced_ps);
+  const uint64_t start_ps = spread(ape_time_ps() + notice_ps);
+  ape_system_compute_ps(time_until(start_ps));
+  ape_measure_begin();
+  algorithm->run();
+  const uint64_t ended_ps = ape_time_ps();
+  MUST(ape_flush(job.ape));
+  idle_until(start_ps + (start_ps - announced_ps));
+  ape_measure_end();
+  verify_pass(algorithm);
+  report(index, "elapsed", ended_ps - start_ps);
+  report(index, "verified", 1);
+}
+
+/* Where every node may send to one, its ring holds an arrival from each. */
+static unsigned completions_for(enum collective_kind kind) {
+  const bool hears_all = kind == ALLTOALL || (kind == INCAST && ape_node() == job.root);
+  unsigned entries = 256;
+  while (hears_all && entries < 2 * ape_nodes() && entries < LARGEST_RING) entries *= 2;
+  return entries;
+}
+
+int main(int argc, char** argv) {
+  if (argc <= FIRST_SIZE_ARGUMENT) return 2;
+  const enum collective_kind kind =
+      (enum collective_kind)parse_number(argv[1], "KIND", 0, ALLREDUCE);
+  job.root = (unsigned)parse_number(argv[2], "ROOT", 0, ape_nodes() - 1);
+  const bool gpu_source = strncmp(argv[3], "gpu-", 4) == 0;
+  const bool gpu_target = strstr(argv[3], "-gpu") != NULL;
+  job.fill = parse_fill(argv[4]);
+  job.seed = parse_number(argv[5], "SEED", 0, UINT64_MAX);
+  job.add_ps_per_kib = parse_number(argv[6], "ADD_PS_PER_KIB", 0, UINT64_MAX);
+  job.interior_ns = parse_number(argv[7], "INTERIOR_NS", 0, UINT64_MAX);
+  job.boundary_ns = parse_number(argv[8], "BOUNDARY_NS", 0, UINT64_MAX);
+  for (int dimension = 0; dimension < 3; ++dimension) {
+    job.faces[dimension] = parse_number(argv[FIRST_FACE_ARGUMENT + dimension], "FACE", 0, SIZE_MAX);
+  }
+
+  MUST(ape_open(&job.ape, &(struct ape_options){.completions = completions_for(kind)}));
+  for (int argument = FIRST_SIZE_ARGUMENT; argument < argc; ++argument) {
+    job.size = parse_number(argv[argument], "SIZE", 0, UINT32_MAX);
+    const struct footprint bytes =
+        footprint_of(kind, ape_nodes(), job.size, ape_node() == job.root);
+    job.source = memory_create(job.ape, (size_t)bytes.source, gpu_source, 0);
+    job.target = memory_create(job.ape, (size_t)bytes.target, gpu_target, APE_REMOTE_WRITE);
+    measure(algorithms[kind], (unsigned)(argument - FIRST_SIZE_ARGUMENT));
+    memory_destroy(&job.source);
+    memory_destroy(&job.target);
+  }
+  return 0;
+}
