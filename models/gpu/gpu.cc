@@ -36,8 +36,9 @@ Gpu::Gpu(const sc_core::sc_module_name& name, const GpuParams& params, const Dma
   });
   registers_.set(reg::kLaunchTime, divide_nearest(params.launch_time, kNanosecond));
   registers_.set(reg::kSyncTime, divide_nearest(params.sync_time, kNanosecond));
-  registers_.on_write(reg::kKernel, [this](std::uint32_t, std::uint64_t nanoseconds) {
-    queue_kernel(std::min(nanoseconds, kEndOfTime / kNanosecond) * kNanosecond);
+  registers_.on_write(reg::kLaunch, [this](std::uint32_t, std::uint64_t) {
+    queue_kernel(std::min(registers_.get(reg::kKernelTime), kEndOfTime / kNanosecond) *
+                 kNanosecond);
   });
 }
 

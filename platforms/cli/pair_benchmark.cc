@@ -97,6 +97,11 @@ Benchmark pair_benchmark(const Platform& platform, const Arguments& arguments,
                         : fmt::format("{} from node {} to node {} (hops: {}), {}\n", kind, from, to,
                                       hops, request.path);
   benchmark.figures = bandwidth_figures;
+  if (kind == "bandwidth") {
+    benchmark.timed_part = [](const Measurements& measured) {
+      return static_cast<Time>(measured.sum("seen") - measured.sum("begun"));
+    };
+  }
   if (kind != "latency") return benchmark;
   if (from != to) benchmark.drive = Drive::kPingPong;
   benchmark.figures = [hops](std::uint64_t /*size*/, const Measurements* measured) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <numeric>
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
@@ -39,6 +40,26 @@ Json row_of(std::size_t node, const HostReport& host) {
   Json& metrics = row["metrics"] = Json::object();
   for (const auto& [name, value] : host.metrics) metrics[name] = value;
   return row;
+}
+
+std::string metrics_table(const std::vector<HostReport>& hosts) {
+  constexpr std::size_t kMostShown = 40;
+  std::map<std::string, std::vector<double>> by_name;
+  for (const HostReport& host : hosts) {
+    for (const auto& [name, value] : host.metrics) by_name[name].push_back(value);
+  }
+  if (by_name.empty() || by_name.size() > kMostShown) return "";
+  std::vector<TableRow> table{{"metric", "nodes", "least", "mean", "most"}};
+  for (const auto& [name, values] : by_name) {
+    const auto [least, most] = std::minmax_element(values.begin(), values.end());
+    const double mean =
+        std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+    table.push_back({config::printable(name), std::to_string(values.size())});
+    for (const double value : {*least, mean, *most}) {
+      table.back().push_back(fmt::format("{:.6g}", value));
+    }
+  }
+  return '\n' + format_table(table);
 }
 
 void add_usage(const Platform& platform, const std::vector<HostReport>& hosts, Result& result) {
@@ -88,6 +109,7 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
       fmt::format("nodes: {}; packets: {} delivered of {} sent, over {} hops; link retries: {}\n",
                   finished.hosts.size(), counters["packets_delivered"], counters["packets_sent"],
                   counters["packet_hops"], counters["link_retries"]);
+  result.report += metrics_table(finished.hosts);
   add_usage(platform, finished.hosts, result);
   rtl.finish(result);
   return result;

@@ -17,14 +17,13 @@ constexpr std::array kMemoryWindows{Resource::kTags, Resource::kP2pWindow};
 
 // A meter accounts for the pressure if it shows this much of it.
 constexpr double kAccounts = 0.9;
-// The same for a queue, which dips each time that a packet leaves.
-constexpr double kQueueAccounts = 0.7;
+// Enough for a queue, which dips as each packet leaves, and for a server that is fed in bursts.
+constexpr double kMostlyAccounts = 0.7;
 
 double least_pressure(Drive drive) {
-  constexpr double kAThird = 1.0 / 3;
   switch (drive) {
     case Drive::kProgram:
-      return kAThird;
+      return 0.4;
     case Drive::kPingPong:
       return 0.25;
     case Drive::kCarriedLoad:
@@ -32,6 +31,12 @@ double least_pressure(Drive drive) {
     default:
       return 0;
   }
+}
+
+Resource busiest_server(const Usage& usage) {
+  return *std::max_element(kServers.begin(), kServers.end(), [&](Resource one, Resource other) {
+    return usage.share(one) < usage.share(other);
+  });
 }
 
 Verdict blame(const Usage& usage, Resource kind, const char* doing) {
@@ -73,9 +78,7 @@ BottleneckFinder::BottleneckFinder(const Platform& platform, std::uint32_t packe
 }
 
 Verdict BottleneckFinder::find(const Usage& usage, Drive drive) const {
-  const Resource busiest = *std::max_element(
-      kServers.begin(), kServers.end(),
-      [&](Resource one, Resource other) { return usage.share(one) < usage.share(other); });
+  const Resource busiest = busiest_server(usage);
   // The share of the window in which the work was held up by something.
   double pressure = std::max(usage.share(busiest), usage.share(usage.throttled));
   for (const Resource kind :
@@ -92,20 +95,22 @@ Verdict BottleneckFinder::find(const Usage& usage, Drive drive) const {
   for (const Resource kind : kMemoryWindows) {
     if (usage.share(kind) >= kAccounts * pressure) return blame(usage, kind, "used up");
   }
-  if (usage.share(usage.throttled) >= kAccounts * pressure ||
-      usage.share(Resource::kInjection) >= kQueueAccounts * pressure) {
-    return find_in_network(usage, pressure);
-  }
-  return blame(usage, Resource::kTxBuffer, "full");
+  return find_among_queues(usage, pressure);
 }
 
-Verdict BottleneckFinder::find_in_network(const Usage& usage, double pressure) const {
-  if (const double full = fullness(usage, "rx_buffer"); full >= kQueueAccounts * pressure) {
-    return {"rx_buffer", fmt::format("full {:.0f}% of the time", 100 * full)};
-  }
-  if (usage.throttled != 0 && credits_fall_short_) {
+// No server is saturated. The queues are tried against the flow, since each backs up into the last.
+Verdict BottleneckFinder::find_among_queues(const Usage& usage, double pressure) const {
+  const bool backed_up = usage.share(usage.throttled) >= kAccounts * pressure ||
+                         usage.share(Resource::kInjection) >= kMostlyAccounts * pressure;
+  const double target_full = fullness(usage, "rx_buffer");
+  const bool at_target = target_full >= kMostlyAccounts * pressure;
+  if (backed_up && !at_target && usage.throttled != 0 && credits_fall_short_) {
     return blame(usage, Resource::kCredits, "a link waits for them");
   }
+  const Resource busiest = busiest_server(usage);
+  if (usage.share(busiest) >= kMostlyAccounts * pressure) return blame_server(usage, busiest);
+  if (!backed_up) return blame(usage, Resource::kTxBuffer, "full");
+  if (at_target) return {"rx_buffer", fmt::format("full {:.0f}% of the time", 100 * target_full)};
   if (usage.throttled == 0 && !injection_overlaps_) {
     return {"local_buffer", "it holds one packet, so none can enter while one leaves"};
   }

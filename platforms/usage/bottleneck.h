@@ -32,7 +32,7 @@ class BottleneckFinder {
   Verdict find(const Usage& usage, Drive drive) const;
 
  private:
-  Verdict find_in_network(const Usage& usage, double pressure) const;
+  Verdict find_among_queues(const Usage& usage, double pressure) const;
 
   /// Whether some link would run out of credits even if nothing beyond it ever made a packet wait.
   bool credits_fall_short_ = false;

@@ -9,6 +9,7 @@
 #include "ape/registers.h"
 #include "apps/support.h"
 #include "lib/diagnostics.h"
+#include "lib/system.h"
 
 #define KIB ((size_t)1024)
 #define MIB (KIB * KIB)
@@ -89,6 +90,46 @@ static void measure_latency(size_t size) {
   memory_destroy(&target);
 }
 
+/* By the routes that the driver has programmed. */
+static unsigned next_hop(unsigned node, unsigned to) {
+  const struct ape_torus* torus = &ape_system_device()->board.torus;
+  struct ape_routes routes;
+  ape_torus_routes(torus, node, &routes);
+  for (unsigned turn = 0; turn < 3; ++turn) {
+    const unsigned dimension = torus->order[turn];
+    const unsigned radix = ape_radix(dimension);
+    const unsigned ahead =
+        (ape_coordinate(to, dimension) + radix - ape_coordinate(node, dimension)) % radix;
+    if (ahead == 0) continue;
+    const bool plus = ahead <= APE_GET(routes.decode[dimension], APE_ROUTER_DECODE_PLUS_REACH);
+    return ape_neighbour(node, dimension, plus ? 1 : -1);
+  }
+  return to;
+}
+
+static bool forwards(unsigned from, unsigned to) {
+  unsigned node = next_hop(from, to);
+  while (node != to && node != ape_node()) node = next_hop(node, to);
+  return node != to;
+}
+
+/* Any link of the path may be the limit, so the nodes on it measure too, when the sender says. */
+static void tell_forwarders(uint32_t tag) {
+  for (unsigned node = next_hop(ape_node(), peer); node != peer; node = next_hop(node, peer)) {
+    MUST(ape_tell(ape, node, tag, 0));
+  }
+}
+
+static void measure_forwarding(unsigned from, int sizes) {
+  MUST(ape_open(&ape, NULL));
+  for (; sizes > 0; --sizes) {
+    MUST(ape_hear(ape, from, TAG_READY, NULL));
+    ape_measure_begin();
+    MUST(ape_hear(ape, from, TAG_DONE, NULL));
+    ape_measure_end();
+  }
+}
+
 static void stream(struct ape_transfer put, size_t slots, size_t messages) {
   for (size_t message = 0; message < messages; ++message) {
     put.offset = put.remote_offset = message % slots * put.length;
@@ -125,6 +166,7 @@ static void measure_bandwidth(size_t size) {
       fill(source.bytes, source.size, size, pass);
       memory_store(&source);
     }
+    if (is_from && pass == TIMED) tell_forwarders(TAG_READY);
     meet(TAG_READY);
     if (pass == TIMED) ape_measure_begin();
     if (is_from) {
@@ -140,6 +182,7 @@ static void measure_bandwidth(size_t size) {
     if (pass == TIMED) ape_measure_end();
     if (is_to) verify(&target, size, pass);
   }
+  if (is_from) tell_forwarders(TAG_DONE);
   if (is_from) memory_destroy(&source);
   if (is_to) memory_destroy(&target);
 }
@@ -195,6 +238,9 @@ int main(int argc, char** argv) {
   gpu_target = strstr(argv[4], "-gpu") != NULL;
   fill_kind = parse_fill(argv[5]);
   seed = parse_number(argv[6], "SEED", 0, UINT64_MAX);
+  if (strcmp(kind, "bandwidth") == 0 && forwards(from, to)) {
+    measure_forwarding(from, argc - FIRST_SIZE_ARGUMENT);
+  }
   if (!is_from && !is_to) return 0;
 
   MUST(ape_open(&ape, &(struct ape_options){.commands = 256, .completions = 1024}));

@@ -20,7 +20,8 @@ int ape_gpu_queue_kernel(struct ape_device* device, uint64_t nanoseconds) {
   const int status = prepare_kernels(device);
   if (status == APE_OK) {
     ape_port_delay_ns(device->port, gpu->launch_ns);
-    ape_port_write64(device->port, gpu->registers + APE_GPU_KERNEL, nanoseconds);
+    ape_port_write64(device->port, gpu->registers + APE_GPU_KERNEL_TIME, nanoseconds);
+    ape_write(device, gpu->registers + APE_GPU_LAUNCH, 1);
     ++gpu->kernels_launched;
   }
   ape_port_unlock(device->port);

@@ -628,8 +628,5 @@ devices:
             access: rw
             width: 64
             doc: Where each kernel, as it ends, writes the 32-bit count of those that have ended.
-          kernel:
-            offset: 0x60
-            access: wo
-            width: 64
-            doc: Queues a kernel that runs for this many nanoseconds, after those before it.
+          kernel_time: {offset: 0x60, access: rw, width: 64, doc: Nanoseconds that a kernel runs.}
+          launch: {offset: 0x68, access: wo, doc: "Any write queues one, after those before it."}
