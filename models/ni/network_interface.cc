@@ -67,6 +67,7 @@ void NetworkInterface::count(Counters& counters) const {
 }
 
 void NetworkInterface::survey(Survey& survey) {
+  endpoint_.survey(survey);
   context_.meters.survey(survey, context_.params.tx_buffer);
 }
 

@@ -25,7 +25,7 @@ class NiMeters {
     survey.resource(Resource::kP2pWindow, 0, p2p_window_full);
     survey.resource(Resource::kInjection, 0, backed_up_);
     survey.resource(Resource::kTxBuffer, 0, tx_buffer_full);
-    survey.buffer("tx_buffer", tx_capacity, tx_buffer);
+    survey.buffer("nic_tx", tx_capacity, tx_buffer);
   }
 
   /// Of the data path.

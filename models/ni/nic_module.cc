@@ -34,6 +34,7 @@ void NicModule::count(Counters& counters) {
 void NicModule::survey(Survey& survey) {
   dma_.survey(survey);
   interface_.survey(survey);
+  fabric_.survey(survey);
 }
 
 bool NicModule::serve_registers(const BusAccess& access) {

@@ -59,20 +59,27 @@ double fullness(const Usage& usage, std::string_view name) {
 
 // A packet's credits come back once it has crossed the wire and left the far buffer. To keep the
 // wire busy, the other packets that fit in that buffer must last until then.
-bool covers_round_trip(const LinkParams& link, const RouterParams& router, std::uint32_t packet) {
+bool covers_round_trip(std::uint32_t bytes, const LinkParams& link, const RouterParams& router,
+                       std::uint32_t packet) {
   const Time packet_time = link.word_clock().cycles(packet / kWordBytes);
   const Time stay = Clock::of(router.clock).cycles(router.route_cycles) +
                     (router.switching == Switching::kStoreAndForward ? packet_time : 0);
-  return link.buffer / packet * packet_time >= packet_time + 2 * link.flight_time() + stay;
+  return bytes / packet * packet_time >= packet_time + 2 * link.flight_time() + stay;
 }
 
 }  // namespace
 
 BottleneckFinder::BottleneckFinder(const Platform& platform, std::uint32_t packet_bytes)
-    : injection_overlaps_(platform.router.local_buffer >= 2 * packet_bytes) {
+    : injection_overlaps_(platform.router.local_buffer >= 2 * packet_bytes ||
+                          platform.router.injection == Injection::kCutThrough) {
   for_each_node(platform, [&](const NodeLinks& links) {
     for (const LinkParams& link : links) {
-      if (!covers_round_trip(link, platform.router, packet_bytes)) credits_fall_short_ = true;
+      const std::uint32_t replay =
+          link.framing == Framing::kNone ? link.buffer : link.replay_words() * kWordBytes;
+      if (covers_round_trip(std::min(link.buffer, replay), link, platform.router, packet_bytes))
+        continue;
+      (replay / packet_bytes < link.buffer / packet_bytes ? replay_falls_short_
+                                                          : credits_fall_short_) = true;
     }
   });
 }
@@ -102,10 +109,13 @@ Verdict BottleneckFinder::find(const Usage& usage, Drive drive) const {
 Verdict BottleneckFinder::find_among_queues(const Usage& usage, double pressure) const {
   const bool backed_up = usage.share(usage.throttled) >= kAccounts * pressure ||
                          usage.share(Resource::kInjection) >= kMostlyAccounts * pressure;
-  const double target_full = fullness(usage, "rx_buffer");
+  const double target_full = fullness(usage, "nic_rx");
   const bool at_target = target_full >= kMostlyAccounts * pressure;
-  if (backed_up && !at_target && usage.throttled != 0 && credits_fall_short_) {
-    return blame(usage, Resource::kCredits, "a link waits for them");
+  if (backed_up && !at_target && usage.throttled != 0) {
+    if (credits_fall_short_) return blame(usage, Resource::kCredits, "a link waits for them");
+    if (replay_falls_short_) {
+      return {"replay_buffer", blame(usage, Resource::kCredits, "a link waits for acks").evidence};
+    }
   }
   const Resource busiest = busiest_server(usage);
   if (usage.share(busiest) >= kMostlyAccounts * pressure) return blame_server(usage, busiest);

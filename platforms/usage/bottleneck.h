@@ -36,6 +36,8 @@ class BottleneckFinder {
 
   /// Whether some link would run out of credits even if nothing beyond it ever made a packet wait.
   bool credits_fall_short_ = false;
+  /// The same for room in its replay buffer, which stalls it in the same way.
+  bool replay_falls_short_ = false;
   bool injection_overlaps_;
 };
 

@@ -20,6 +20,7 @@ std::vector<SramPart> sram_parts(const Platform& platform) {
     std::uint64_t its_replay = 0;
     for (const LinkParams& link : links) {
       its_receive += std::uint64_t{link.channels} * link.buffer;
+      if (link.framing == Framing::kNone) continue;
       its_replay += std::uint64_t{link.replay_words()} * regs::kWordBytes;
     }
     if (its_receive + its_replay <= receive + replay) return;

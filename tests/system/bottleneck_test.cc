@@ -41,6 +41,17 @@ const std::vector<Experiment> kExperiments{
      {kMoreCredits}},
     {"Credits", "credits", {"link.latency=10us"}, kMoreCredits, {kFasterBus, kMoreTags}},
     {"CreditsForOnePacket", "credits", {"link.buffer=8KiB"}, kMoreCredits, {kFasterBus}},
+    {"ReplayBuffer",
+     "replay_buffer",
+     {"link.replay_buffer=5KiB"},
+     {"link.replay_buffer=32KiB"},
+     {kMoreCredits}},
+    {"WireInTheMiddleOfAPath",
+     "wire",
+     {"link.y.lanes=1"},
+     {"link.y.lanes=2"},
+     {kMoreCredits, {"link.x.lanes=8"}},
+     {"bandwidth", "--sizes", "1MiB", "--to", "7"}},
     {"Wire", "wire", {"link.lanes=1"}, kFasterWire, {kMoreCredits, kFasterBus}},
     {"CreditsStallBehindTheReceiversBus",
      "bus",
@@ -127,8 +138,8 @@ TEST_F(UsageFields, EachRowHasItsOwnWindow) {
   EXPECT_EQ(rows[0]["bottleneck"], "latency");
   EXPECT_EQ(rows[1]["bottleneck"], "wire");
   EXPECT_EQ(rows[2]["bottleneck"], "latency");
-  EXPECT_EQ(rows[1]["buffers"]["tx_buffer"]["peak_bytes"], 32768);
-  EXPECT_EQ(rows[2]["buffers"]["tx_buffer"]["peak_bytes"], 32);
+  EXPECT_EQ(rows[1]["buffers"]["nic_tx"]["peak_bytes"], 32768);
+  EXPECT_EQ(rows[2]["buffers"]["nic_tx"]["peak_bytes"], 32);
 }
 
 TEST_F(UsageFields, EveryLinkOfAStreamShowsItsLoad) {
@@ -200,13 +211,14 @@ TEST_F(UsageFields, SramFollowsEachSetting) {
   EXPECT_EQ(bits(fixed + Settings{"link.buffer=17KiB"}) - base, 6 * 2 * kKib);
   EXPECT_EQ(bits(fixed + Settings{"link.replay_buffer=auto"}) - base, 6 * (32 - 8) * kKib);
   EXPECT_EQ(base - bits(fixed + Settings{"topology.dims=4x4x1"}), 2 * (32 + 8) * kKib);
+  EXPECT_EQ(bits(fixed + Settings{"link.z.buffer=17KiB"}) - base, 2 * 2 * kKib);
   EXPECT_EQ(bits(fixed + Settings{"nic.tlb_entries=1024"}) - base, 48 * kKib);
 }
 
 TEST_F(UsageFields, NestedFieldsAreColumnsOfCsv) {
   const std::string csv =
       apevp({"bench", "apenet-plus", "latency", "--sizes", "32B", "--csv", "-"}).out;
-  EXPECT_THAT(csv, HasSubstr(",buffers.tx_buffer.peak_bytes,"));
+  EXPECT_THAT(csv, HasSubstr(",buffers.nic_tx.peak_bytes,"));
   EXPECT_EQ(csv.find('{'), std::string::npos);
 }
 
