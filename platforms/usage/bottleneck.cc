@@ -19,6 +19,7 @@ constexpr std::array kMemoryWindows{Resource::kTags, Resource::kP2pWindow};
 constexpr double kAccounts = 0.9;
 // Enough for a queue, which dips as each packet leaves, and for a server that is fed in bursts.
 constexpr double kMostlyAccounts = 0.7;
+constexpr double kClose = 0.05;
 
 double least_pressure(Drive drive) {
   switch (drive) {
@@ -33,9 +34,13 @@ double least_pressure(Drive drive) {
   }
 }
 
+double load_of(const Usage& usage, Resource server) {
+  return std::max(usage.share(server), usage.chained_share(server));
+}
+
 Resource busiest_server(const Usage& usage) {
   return *std::max_element(kServers.begin(), kServers.end(), [&](Resource one, Resource other) {
-    return usage.share(one) < usage.share(other);
+    return load_of(usage, one) < load_of(usage, other);
   });
 }
 
@@ -47,7 +52,15 @@ Verdict blame_server(const Usage& usage, Resource kind) {
   if (kind == Resource::kFirmware && 2 * usage.share(Resource::kTlb) > usage.share(kind)) {
     return blame(usage, Resource::kTlb, "the firmware reloads evicted pages");
   }
-  return blame(usage, kind, "busy");
+  Verdict verdict = blame(usage, kind, "busy");
+  if (load_of(usage, kind) > usage.share(kind) + kClose) {
+    verdict.evidence += fmt::format(", and the CPU is held up {:.0f}%", 100 * load_of(usage, kind));
+  }
+  for (const Resource other : kServers) {
+    if (other == kind || load_of(usage, other) < (1 - kClose) * load_of(usage, kind)) continue;
+    verdict.evidence += fmt::format("; {} is about as busy", name_of(other));
+  }
+  return verdict;
 }
 
 // The share of the time for which the fullest such buffer was as full as whole packets can make it.
@@ -62,8 +75,12 @@ double fullness(const Usage& usage, std::string_view name) {
 bool covers_round_trip(std::uint32_t bytes, const LinkParams& link, const RouterParams& router,
                        std::uint32_t packet) {
   const Time packet_time = link.word_clock().cycles(packet / kWordBytes);
-  const Time stay = Clock::of(router.clock).cycles(router.route_cycles) +
-                    (router.switching == Switching::kStoreAndForward ? packet_time : 0);
+  const Clock clock = Clock::of(router.clock);
+  const Time ejection = clock.cycles(packet) / router.local_width;
+  // A packet is not cut through to an output that would outrun its input.
+  const Time stay = clock.cycles(router.route_cycles) +
+                    (router.switching == Switching::kStoreAndForward ? packet_time
+                     : ejection < packet_time ? ejection : 0);
   return bytes / packet * packet_time >= packet_time + 2 * link.flight_time() + stay;
 }
 
@@ -87,7 +104,7 @@ BottleneckFinder::BottleneckFinder(const Platform& platform, std::uint32_t packe
 Verdict BottleneckFinder::find(const Usage& usage, Drive drive) const {
   const Resource busiest = busiest_server(usage);
   // The share of the window in which the work was held up by something.
-  double pressure = std::max(usage.share(busiest), usage.share(usage.throttled));
+  double pressure = std::max(load_of(usage, busiest), usage.chained_share(Resource::kCredits));
   for (const Resource kind :
        {Resource::kTags, Resource::kP2pWindow, Resource::kInjection, Resource::kTxBuffer}) {
     pressure = std::max(pressure, usage.share(kind));
@@ -98,7 +115,7 @@ Verdict BottleneckFinder::find(const Usage& usage, Drive drive) const {
             fmt::format("nothing is near its limit; {} is busiest, at {:.0f}%", name_of(busiest),
                         100 * usage.share(busiest))};
   }
-  if (usage.share(busiest) >= kAccounts * pressure) return blame_server(usage, busiest);
+  if (load_of(usage, busiest) >= kAccounts * pressure) return blame_server(usage, busiest);
   for (const Resource kind : kMemoryWindows) {
     if (usage.share(kind) >= kAccounts * pressure) return blame(usage, kind, "used up");
   }
@@ -107,21 +124,22 @@ Verdict BottleneckFinder::find(const Usage& usage, Drive drive) const {
 
 // No server is saturated. The queues are tried against the flow, since each backs up into the last.
 Verdict BottleneckFinder::find_among_queues(const Usage& usage, double pressure) const {
-  const bool backed_up = usage.share(usage.throttled) >= kAccounts * pressure ||
+  const bool backed_up = usage.chained_share(Resource::kCredits) >= kAccounts * pressure ||
                          usage.share(Resource::kInjection) >= kMostlyAccounts * pressure;
+  const bool links_stall = usage.chained_share(Resource::kCredits) > 0;
   const double target_full = fullness(usage, "nic_rx");
   const bool at_target = target_full >= kMostlyAccounts * pressure;
-  if (backed_up && !at_target && usage.throttled != 0) {
+  if (backed_up && !at_target && links_stall) {
     if (credits_fall_short_) return blame(usage, Resource::kCredits, "a link waits for them");
     if (replay_falls_short_) {
       return {"replay_buffer", blame(usage, Resource::kCredits, "a link waits for acks").evidence};
     }
   }
   const Resource busiest = busiest_server(usage);
-  if (usage.share(busiest) >= kMostlyAccounts * pressure) return blame_server(usage, busiest);
+  if (load_of(usage, busiest) >= kMostlyAccounts * pressure) return blame_server(usage, busiest);
   if (!backed_up) return blame(usage, Resource::kTxBuffer, "full");
   if (at_target) return {"rx_buffer", fmt::format("full {:.0f}% of the time", 100 * target_full)};
-  if (usage.throttled == 0 && !injection_overlaps_) {
+  if (!links_stall && !injection_overlaps_) {
     return {"local_buffer", "it holds one packet, so none can enter while one leaves"};
   }
   return blame(usage, Resource::kWire, "packets queue for one wire or another; the busiest sends");

@@ -49,6 +49,9 @@ class MeterReader final : public Survey {
   void resource(Resource kind, std::uint32_t part, BusyTime& meter) override {
     const Time busy = meter.read(now_);
     raise_to(usage_.busy[kind], busy);
+    if (kind == Resource::kHost) on_cpu[0] = {busy, kind};
+    if (kind == Resource::kCompute && part == 0) on_cpu[1] = {busy, kind};
+    if (kind == Resource::kGpuCopy) on_cpu[2] = {busy, kind};
     if (kind == Resource::kWire) sending.at(part) = busy;
     if (kind == Resource::kCredits) raise_to(stalled.at(part), busy);
   }
@@ -60,6 +63,7 @@ class MeterReader final : public Survey {
 
   Usage::Wires sending{};
   Usage::Wires stalled{};
+  std::array<std::pair<Time, Resource>, 3> on_cpu{};
 
  private:
   Usage& usage_;
@@ -85,14 +89,18 @@ void Usage::read(const Surveyed& node, Time begin, Time now, std::optional<std::
   raise_to(duration, now - begin);
   for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
     if (reader.stalled[port] <= reader.sending[port] / kSendingPerStall) continue;
-    raise_to(throttled, reader.sending[port] + reader.stalled[port]);
+    raise_to(chained[Resource::kCredits], reader.sending[port] + reader.stalled[port]);
+  }
+  const auto& cpu = reader.on_cpu;
+  if (const Time held = cpu[0].first + cpu[1].first + cpu[2].first; held != 0) {
+    raise_to(chained[std::max_element(cpu.begin(), cpu.end())->second], held);
   }
   if (id) wires[*id] = reader.sending;
 }
 
 void Usage::merge(const Usage& other) {
   raise_to(duration, other.duration);
-  raise_to(throttled, other.throttled);
+  for (const auto& [kind, time] : other.chained) raise_to(chained[kind], time);
   for (const auto& [kind, time] : other.busy) raise_to(busy[kind], time);
   for (const auto& [name, buffer] : other.buffers) keep_highest(buffers[name], buffer);
   wires.insert(other.wires.begin(), other.wires.end());
@@ -100,7 +108,7 @@ void Usage::merge(const Usage& other) {
 
 void Usage::append(const Usage& later) {
   duration += later.duration;
-  throttled += later.throttled;
+  for (const auto& [kind, time] : later.chained) chained[kind] += time;
   for (const auto& [kind, time] : later.busy) busy[kind] += time;
   for (const auto& [name, buffer] : later.buffers) {
     Buffer& sum = buffers[name];
@@ -115,8 +123,11 @@ void Usage::append(const Usage& later) {
 std::string Usage::serialise() const {
   std::ostringstream text;
   const auto put = [&](const auto&... values) { ((text << values << ' '), ...); };
-  put(duration, throttled, busy.size(), buffers.size(), wires.size());
-  for (const auto& [kind, time] : busy) put(static_cast<unsigned>(kind), time);
+  put(duration, buffers.size(), wires.size());
+  for (const auto* times : {&busy, &chained}) {
+    put(times->size());
+    for (const auto& [kind, time] : *times) put(static_cast<unsigned>(kind), time);
+  }
   for (const auto& [name, buffer] : buffers) {
     put(std::quoted(name), buffer.capacity, buffer.peak,
         static_cast<std::uint64_t>(buffer.area >> 64), static_cast<std::uint64_t>(buffer.area));
@@ -134,13 +145,16 @@ Usage Usage::deserialise(const std::string& text) {
     if (!(stream >> ... >> values)) throw std::invalid_argument("a serialised usage is damaged");
   };
   Usage usage;
-  std::size_t resources = 0;
   std::size_t buffers = 0;
   std::size_t nodes = 0;
-  take(usage.duration, usage.throttled, resources, buffers, nodes);
-  for (unsigned kind = 0; resources > 0; --resources) {
-    take(kind);
-    take(usage.busy[static_cast<Resource>(kind)]);
+  take(usage.duration, buffers, nodes);
+  for (auto* times : {&usage.busy, &usage.chained}) {
+    std::size_t resources = 0;
+    take(resources);
+    for (unsigned kind = 0; resources > 0; --resources) {
+      take(kind);
+      take((*times)[static_cast<Resource>(kind)]);
+    }
   }
   for (std::string name; buffers > 0; --buffers) {
     Buffer buffer;
@@ -165,6 +179,11 @@ double Usage::share(Time time) const {
 double Usage::share(Resource kind) const {
   const auto found = busy.find(kind);
   return found == busy.end() ? 0 : share(found->second);
+}
+
+double Usage::chained_share(Resource kind) const {
+  const auto found = chained.find(kind);
+  return found == chained.end() ? 0 : share(found->second);
 }
 
 double Usage::mean_bytes(const Buffer& buffer) const {

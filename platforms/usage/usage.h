@@ -51,6 +51,7 @@ struct Usage {
   double share(Time time) const;
   /// 0 for a resource that no node has.
   double share(Resource kind) const;
+  double chained_share(Resource kind) const;
   double mean_bytes(const Buffer& buffer) const;
 
   /// The longest of the nodes' windows. Every share is of this, so that a node which was done in a
@@ -58,8 +59,10 @@ struct Usage {
   Time duration = 0;
   /// Of the busiest instance.
   std::map<Resource, Time> busy;
-  /// The most that one link spent sending or stalled, among those that stalled for a real part.
-  Time throttled = 0;
+  /// The same, plus the time of what takes turns with it. A link's stall, if it is a real part, has
+  /// that link's sending. The largest of a CPU's own work, the application's computation on it and
+  /// the copies that it waits for has the other two.
+  std::map<Resource, Time> chained;
   std::map<std::string, Buffer, std::less<>> buffers;
   std::map<std::uint32_t, Wires> wires;
 };

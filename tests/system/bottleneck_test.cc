@@ -41,6 +41,8 @@ const std::vector<Experiment> kExperiments{
      {kMoreCredits}},
     {"Credits", "credits", {"link.latency=10us"}, kMoreCredits, {kFasterBus, kMoreTags}},
     {"CreditsForOnePacket", "credits", {"link.buffer=8KiB"}, kMoreCredits, {kFasterBus}},
+    {"CreditsForTwoPackets", "credits", {"link.buffer=9000B", "link.latency=500ns"}, kMoreCredits, {kFasterBus}},
+    {"Staging", "gpu_copy", {"gpu.direct=staged", "gpu.copy_rate=5GB/s"}, {"gpu.copy_rate=50GB/s"}, {kFasterBus, kFasterWire}, {"bandwidth", "--sizes", "256KiB", "--path", "gpu-host"}},
     {"ReplayBuffer",
      "replay_buffer",
      {"link.replay_buffer=5KiB"},

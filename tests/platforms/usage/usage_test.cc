@@ -35,7 +35,7 @@ TEST(Usage, HoldsOnlyTheWindowAndIsOfTheLongestOne) {
   EXPECT_EQ(usage.share(Resource::kWire), 0.1);
   EXPECT_EQ(usage.share(Resource::kCredits), 0.5);
   EXPECT_EQ(usage.share(Resource::kBus), 0);
-  EXPECT_EQ(usage.throttled, 300);
+  EXPECT_EQ(usage.chained_share(Resource::kCredits), 0.6);
   EXPECT_EQ(usage.buffers.begin()->second.peak, 300);
   EXPECT_EQ(usage.mean_bytes(usage.buffers.begin()->second), 200);
   EXPECT_EQ(usage.wires, (std::map<std::uint32_t, Usage::Wires>{{7, {0, 0, 50}}}));
@@ -72,7 +72,7 @@ TEST(Usage, IsTheSameHoweverTheNodesAreSpread) {
     RC_ASSERT(nodes.empty() ||
               gathered.buffers.begin()->second.area == whole.buffers.begin()->second.area);
   }));
-  EXPECT_THROW(Usage::deserialise("5 0 1 0 0"), std::invalid_argument);
+  EXPECT_THROW(Usage::deserialise("5 0 0 1"), std::invalid_argument);
 }
 
 }  // namespace
