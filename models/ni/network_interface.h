@@ -17,6 +17,9 @@ class NetworkInterface {
     endpoint_.open();
     data_path_->start();
   }
+  void watch_sends(std::function<void(const PacketBody&)> watcher) {
+    transmitter_.on_send = std::move(watcher);
+  }
   Msix& msix() { return msix_; }
   EventReport& events() { return events_; }
   /// What `core.reset` does, but behind the driver's back: it is told by an interrupt.

@@ -63,7 +63,7 @@ void Transmitter::send_status(const PacketBody& addressing, Status status) {
   body->extension.set(extension::kImmediate, status);
   context_.memory.add(kReplyBytes);
   if (context_.trace) context_.trace.packet_made(*body);
-  endpoint_.send(std::move(body));
+  hand_over(std::move(body));
 }
 
 void Transmitter::injected(const PacketBody& body) {
@@ -197,8 +197,13 @@ void Transmitter::send(Slot& slot) {
   context_.log.trace("sending {} of {} bytes to address {:#x}", name_of(slot.body->type),
                      slot.body->length, slot.body->destination);
   context_.meters.to_inject(context_.now());
-  endpoint_.send(std::move(slot.body));
+  hand_over(std::move(slot.body));
   if (slot.message->owner != nullptr) slot.message->owner->packet_sent();
+}
+
+void Transmitter::hand_over(OpenBody body) {
+  if (on_send) on_send(*body);
+  endpoint_.send(std::move(body));
 }
 
 void Transmitter::abandon(Slot& slot) {
@@ -218,7 +223,7 @@ void Transmitter::abandon(Slot& slot) {
     buffer_.add(buffer_share(0), context_.now());
     context_.meters.to_inject(context_.now());
     if (context_.trace) context_.trace.packet_made(*body);
-    endpoint_.send(std::move(body));
+    hand_over(std::move(body));
   }
   if (message.owner != nullptr) message.owner->message_failed(message);
 }

@@ -49,6 +49,9 @@ class Transmitter {
   /// Tell it of each packet that has entered the router.
   void injected(const PacketBody& body);
 
+  /// If set, it sees each packet that is ready for the network.
+  std::function<void(const PacketBody&)> on_send;
+
  private:
   struct Slot {
     void translated() { transmitter->fetch(*this); }
@@ -72,6 +75,7 @@ class Transmitter {
   void fetch(Slot& slot);
   void finish_slot(Slot& slot, Status status);
   void send(Slot& slot);
+  void hand_over(OpenBody body);
   void abandon(Slot& slot);
   void send_status(const PacketBody& addressing, Status status);
   void stamp(const PacketBody& body, Stamp point, bool applies);

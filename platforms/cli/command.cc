@@ -100,6 +100,7 @@ RunOptions read_simulation_options(const Arguments& arguments) {
     });
   }
   options.dry_run = arguments.given("dry-run");
+  options.record_traffic = arguments.given("record");
   read_log_levels(arguments);
   return options;
 }
@@ -113,8 +114,8 @@ void read_log_levels(const Arguments& arguments) {
 }
 
 const std::vector<std::string>& output_options() {
-  static const std::vector<std::string> kNames{"json",  "csv",     "trace",        "pcap",
-                                               "waves", "vectors", "save-stimulus"};
+  static const std::vector<std::string> kNames{"json",  "csv",     "trace",         "pcap",
+                                               "waves", "vectors", "save-stimulus", "record"};
   return kNames;
 }
 

@@ -126,7 +126,7 @@ int execute(const Command& command, const Words& words) {
   report(command, result, quiet);
   if (json) json->write(to_json_text(command.name, input_words(arguments), result, cost));
   if (csv) csv->write(to_csv_text(result.sheet.is_null() ? result.rows : result.sheet));
-  recordings.finish();
+  recordings.finish(result.outcome);
   return exit_status(result.outcome.status);
 }
 

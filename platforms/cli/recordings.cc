@@ -7,6 +7,7 @@
 #include "platforms/cli/pcapng.h"
 #include "platforms/cli/rtl_options.h"
 #include "platforms/config/units.h"
+#include "platforms/replay/trace_file.h"
 
 namespace apevp::cli {
 namespace {
@@ -31,6 +32,18 @@ void warn_of_gaps(const char* option, const Recording& recording, std::uint64_t 
   }
 }
 
+void write_traffic(const OutputFile& file, const std::vector<TracedMessage>& traffic) {
+  OutputStream stream(file);
+  write_trace(traffic, [&stream](std::string_view rows) { stream.append(rows); });
+  stream.commit();
+  if (traffic.empty()) std::cerr << "apevp: warning: --record found nothing to record\n";
+  if (traffic.size() > kMostTracedMessages || stream.size() > kLargestTraceFile) {
+    std::cerr << fmt::format(
+        "apevp: warning: --record wrote more than --replay takes, which is {} rows and {}\n",
+        kMostTracedMessages, spell_size(kLargestTraceFile));
+  }
+}
+
 }  // namespace
 
 std::vector<Option> recording_options() {
@@ -40,7 +53,9 @@ std::vector<Option> recording_options() {
           {"trace-limit", "SIZE", "Stop each of those two at this size", "256MiB"}};
 }
 
-Recordings::Recordings(const Arguments& arguments) {
+Recordings::Recordings(const Arguments& arguments)
+    : traffic_(open_output(arguments, "record")),
+      standard_output_(traffic_ && traffic_->is_standard_output()) {
   const std::optional<OutputFile> trace = open_output(arguments, "trace");
   const std::optional<OutputFile> capture = open_output(arguments, "pcap");
   if (!trace && !capture) {
@@ -51,7 +66,7 @@ Recordings::Recordings(const Arguments& arguments) {
   }
   const RecordingLimits limits = read_limits(arguments);
   limit_ = limits.bytes;
-  standard_output_ =
+  standard_output_ |=
       (trace && trace->is_standard_output()) || (capture && capture->is_standard_output());
   if (trace) trace_ = std::make_unique<ChromeTrace>(*trace, limits);
   if (capture) capture_ = std::make_unique<Pcapng>(*capture, limits);
@@ -64,7 +79,8 @@ Recordings::~Recordings() {
   CaptureSink::current = nullptr;
 }
 
-void Recordings::finish() {
+void Recordings::finish(const Outcome& outcome) {
+  if (traffic_) write_traffic(*traffic_, outcome.traffic);
   if (trace_) {
     trace_->finish();
     warn_of_gaps("trace", *trace_, limit_);

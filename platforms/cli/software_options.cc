@@ -31,6 +31,7 @@ std::uint16_t parse_gdb_port(const std::string& text, const Platform& platform) 
 
 std::vector<Option> software_options() {
   return {
+      {"record", "FILE", "Write each packet that is sent as CSV, for 'traffic --replay'"},
       {"sw-dir", "DIR",
        "Build and use the driver, libape, firmware and applications in DIR; 'apevp sw export' "
        "makes one"},

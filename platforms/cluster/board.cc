@@ -32,13 +32,14 @@ std::unique_ptr<FirmwareCore> note(std::unique_ptr<FirmwareCore> core, FirmwareC
 Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std::uint32_t node,
              const NodeSoftware& software, const RunOptions& options)
     : sc_module(name),
+      description_(describe_board(platform, node)),
       bus_("bus", platform.bus),
       gpu_("gpu", platform.gpu, platform.bus.limits()),
       nic_(make_nic("nic", platform, switch_params(platform, node, options.seed),
                     switch_blocks(platform, node, *options.rtl),
                     data_path_block(platform, node, *options.rtl),
                     note(software.make_firmware(), firmware_))),
-      host_(software.make_host("host", describe_board(platform, node))) {
+      host_(software.make_host("host", description_)) {
   host_->attach(bus_);
   bus_.nic.bind(nic_->registers);
   bus_.nic_config.bind(nic_->config);
@@ -52,6 +53,16 @@ Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std:
 
 void Board::check_misuse(MisuseSink sink) {
   bus_.observe(checker_.emplace(bus_, *nic_, gpu_, std::move(sink)));
+}
+
+void Board::record_traffic(std::vector<TracedMessage>& sent) {
+  nic_->interface().watch_sends([this, &sent](const PacketBody& body) {
+    const ape_torus* torus = &description_.torus;
+    const std::uint32_t to = ape_torus_node(torus, body.destination);
+    // A driver can name an address that no node has, but a trace cannot.
+    if (ape_torus_address(torus, to) != body.destination) return;
+    sent.push_back({Scheduler::instance().now(), description_.node, to, body.length});
+  });
 }
 
 void Board::finish_checking(bool at_rest) {

@@ -7,6 +7,7 @@
 #include "platforms/cluster/host.h"
 #include "platforms/cluster/simulation.h"
 #include "platforms/config/platform.h"
+#include "platforms/replay/traced_message.h"
 
 namespace apevp {
 
@@ -29,12 +30,15 @@ class Board : public sc_core::sc_module {
   Switch& fabric() { return nic_->fabric(); }
   /// Call it before the simulation starts.
   void check_misuse(MisuseSink sink);
+  /// From now on, appends each packet that the NIC sends to `sent`.
+  void record_traffic(std::vector<TracedMessage>& sent);
   /// `at_rest` says that nothing more could have happened.
   void finish_checking(bool at_rest);
   void count(Counters& counters) const;
   void survey(Survey& survey);
 
  private:
+  ape_board description_;
   HostBus bus_;
   Gpu gpu_;
   FirmwareCore* firmware_ = nullptr;

@@ -20,6 +20,7 @@ struct Cluster {
   std::optional<Network> network;
   std::optional<MisuseLog> misuses;
   std::optional<Faults> faults;
+  std::vector<TracedMessage> traffic;
 };
 
 Faults::Nodes nodes_of(const std::vector<std::unique_ptr<Board>>& boards) {
@@ -133,6 +134,7 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
   for (std::uint32_t node = 0; node < nodes; ++node) {
     cluster.boards.push_back(std::make_unique<Board>(fmt::format("node{}", node).c_str(), platform,
                                                      node, software, options));
+    if (options.record_traffic) cluster.boards.back()->record_traffic(cluster.traffic);
     switches.push_back(&cluster.boards.back()->fabric());
   }
   const Network& network =
@@ -151,6 +153,7 @@ ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
     stop = simulate(cluster, options.time_limit);
   const Time end = stop == Stop::kTimeLimit ? options.time_limit : Scheduler::kernel_time();
   ClusterRun run;
+  run.outcome.traffic = std::move(cluster.traffic);
   for (const auto& board : cluster.boards) {
     board->host().finish(end, run.outcome.counters);
     run.firmware.push_back(board->firmware().finish(run.outcome.counters));

@@ -6,6 +6,7 @@
 #include "models/base/counters.h"
 #include "models/base/time.h"
 #include "platforms/cluster/misuse_log.h"
+#include "platforms/replay/traced_message.h"
 #include "rtl/cosim/testbed.h"
 
 namespace apevp {
@@ -21,6 +22,7 @@ struct RunOptions {
   MisuseCallback on_misuse{};
   /// Throw DryRunEnded once the input has been checked, before any node is built.
   bool dry_run = false;
+  bool record_traffic = false;
 };
 
 struct DryRunEnded : std::exception {};
@@ -31,6 +33,8 @@ struct Outcome {
   Time simulated = 0;
   Counters counters;
   std::vector<MisuseFinding> misuses{};
+  /// If it was recorded. Each node's packets are in the order sent; the nodes mix in any way.
+  std::vector<TracedMessage> traffic{};
 };
 
 enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit };
