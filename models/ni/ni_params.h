@@ -6,6 +6,8 @@
 
 namespace apevp {
 
+enum class SendTranslation : std::uint8_t { kNic, kDriver };
+
 struct NiParams {
   Hertz clock = 250 * kMegahertz;
   std::uint32_t processes = 4;
@@ -34,6 +36,8 @@ struct NiParams {
   std::uint32_t p2p_window = 32 * kKibibyte;
 
   // Translation
+  /// Of the buffers that a node's own commands read.
+  SendTranslation send_translation = SendTranslation::kNic;
   std::uint32_t tlb_entries = 512;
   Time tlb_latency = 124 * kNanosecond;
   /// What a miss costs when the firmware runs natively.

@@ -18,6 +18,11 @@ unsigned Region::page_log2() const {
   return memory() == regs::MemoryKind::kHost ? regs::kHostPageLog2 : regs::kGpuPageLog2;
 }
 
+std::uint64_t Region::page_slot(std::uint64_t address) const {
+  return entry_.get(regs::region::kFirstPage) + (address >> page_log2()) -
+         (range().offset >> page_log2());
+}
+
 Status Region::check(std::uint32_t key, Use use, std::uint64_t address,
                      std::uint64_t length) const {
   namespace field = regs::region;

@@ -20,7 +20,12 @@ class Region {
   bool holds(std::uint64_t address) const { return range().holds(address); }
   regs::MemoryKind memory() const { return entry_.get<regs::MemoryKind>(regs::region::kMemory); }
   bool watched() const { return entry_.test(regs::region::kWatch); }
+  bool belongs_to(std::uint32_t process) const {
+    return entry_.test(regs::region::kValid) && entry_.get(regs::region::kProcess) == process;
+  }
   unsigned page_log2() const;
+  /// The entry of the page table for an address that it holds.
+  std::uint64_t page_slot(std::uint64_t address) const;
   regs::Status check(std::uint32_t key, Use use, std::uint64_t address, std::uint64_t length) const;
 
  private:

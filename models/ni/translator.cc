@@ -15,6 +15,12 @@ Translator::Translator(NiContext& context, std::unique_ptr<FirmwareCore> core)
 }
 
 void Translator::translate(Translation& translation, Callback done) {
+  if (context_.params.send_translation == SendTranslation::kDriver &&
+      translation.use == Region::Use::kLocalRead) {
+    return context_.scheduler.at(context_.edge_after(0), [this, &translation, done] {
+      take_from_driver({&translation, done, context_.now()});
+    });
+  }
   const Time latency = context_.params.tlb_entries == 0 ? 0 : context_.params.tlb_latency;
   looking_up_.push({&translation, done, context_.now()});
   context_.scheduler.at(context_.edge_after(latency), Phase::kAction,
@@ -76,6 +82,34 @@ std::optional<std::uint32_t> Translator::peek(std::uint32_t offset) {
 
 void Translator::write(std::uint32_t offset, std::uint32_t value) {
   registers_.write(offset, 4, value);
+}
+
+// Commands keep their virtual addresses, so the driver's answer is read from the tables that it has
+// written, at no cost. The checks are those of any translation.
+void Translator::take_from_driver(Job job) {
+  job.translation->status = Status::kUnregistered;
+  const std::uint64_t used = registers_.get(miss::kRegionsUsed);
+  for (std::uint32_t index = 0; index < used; ++index) {
+    PageMapping mapping{0, index, region_at(index)};
+    const Region& region = mapping.region;
+    if (!region.belongs_to(job.translation->process) || !region.holds(job.next_address())) continue;
+    do {
+      const std::uint64_t slot = region.page_slot(job.next_address());
+      tables_.read(regs::kNicPageTable.offset + slot * sizeof mapping.bus_page,
+                   reinterpret_cast<std::uint8_t*>(&mapping.bus_page), sizeof mapping.bus_page);
+    } while (!take_page(job, mapping));
+    break;
+  }
+  job.done();
+}
+
+Region Translator::region_at(std::uint64_t index) const {
+  regs::Region entry;
+  if (index < context_.params.regions) {
+    tables_.read(regs::kNicRegionTable.offset + index * regs::Region::kBytes, entry.bytes(),
+                 regs::Region::kBytes);
+  }
+  return Region(entry);
 }
 
 void Translator::finish_lookup() {
@@ -161,13 +195,8 @@ bool Translator::answer_is_stale() const {
 
 bool Translator::load_page(Job& job) {
   const std::uint64_t index = registers_.get(miss::kRegion);
-  regs::Region entry;
-  if (index < context_.params.regions) {
-    tables_.read(regs::kNicRegionTable.offset + index * regs::Region::kBytes, entry.bytes(),
-                 regs::Region::kBytes);
-  }
   const PageMapping mapping{registers_.get(miss::kPage), static_cast<std::uint32_t>(index),
-                            Region(entry)};
+                            region_at(index)};
   if (!mapping.region.holds(job.next_address())) {
     context_.log.warn("miss.region is {}, which does not hold {:#x}", index, job.next_address());
     job.translation->status = Status::kUnregistered;

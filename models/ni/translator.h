@@ -78,6 +78,8 @@ class Translator final : private FirmwareBus {
   std::optional<std::uint32_t> peek(std::uint32_t offset) override;
   void write(std::uint32_t offset, std::uint32_t value) override;
 
+  void take_from_driver(Job job);
+  Region region_at(std::uint64_t index) const;
   void finish_lookup();
   /// Both return true when the job is over.
   bool advance_by_tlb(Job& job);

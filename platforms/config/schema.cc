@@ -138,6 +138,9 @@ std::vector<Key> nic_keys(NiParams& nic, FirmwareChoice& firmware) {
       {"nic.p2p_window",
        size(nic.p2p_window, {regs::kPeerSlotBytes, regs::kNicPeerReply.size, regs::kPeerSlotBytes}),
        "Peer-to-peer reads of GPU memory that may be open at once."},
+      {"nic.send_translation", choice(nic.send_translation, {"nic", "driver"}),
+       "Who translates the buffer that a PUT or SEND reads. `driver` spares it the TLB and the "
+       "firmware, and counts as part of the host's time."},
       {"nic.tlb_entries", count(nic.tlb_entries, {0, kMillion}),
        "Pages that the TLB holds. With 0, the firmware does every translation."},
       {"nic.tlb_latency", duration(nic.tlb_latency, kDelay), "A translation by the TLB."},

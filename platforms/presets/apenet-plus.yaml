@@ -10,7 +10,7 @@ host:
   memory: 256 MiB            # setting
   quantum: 1 us              # setting
   memory_latency: 100 ns     # estimate
-  submit_time: 1 us          # fitted
+  submit_time: 1 us          # fitted [WEB]: latency of 6.5 us, which sets only the sum of three
   completion_time: 300 ns    # estimate
   poll_time: 100 ns          # estimate
   interrupt_time: 2 us       # estimate
@@ -31,7 +31,7 @@ gpu:
   memory: 4 GiB              # estimate
   bar_size: 256 MiB          # estimate
   read_latency: 1 us         # estimate
-  read_rate: 1.6 GB/s        # unconfirmed [P2P]: Kepler
+  read_rate: 1.6 GB/s        # fitted [P2P]: Kepler's read rate, unconfirmed
   copy_time: 5 us            # estimate
   copy_rate: 6 GB/s          # estimate
   launch_time: 5 us          # estimate
@@ -46,11 +46,12 @@ nic:
   dma_clock: auto            # estimate
   dma_packets: 128           # estimate
   descriptor_prefetch: 16    # estimate
-  command_time: 1 us         # fitted
-  receive_time: 700 ns       # fitted
+  command_time: 1 us         # fitted [WEB]: the second of them
+  receive_time: 700 ns       # fitted [WEB]: the third
   message_timeout: 1 s       # estimate
   completion_backlog: 4096   # estimate
   p2p_window: 32 KiB         # unconfirmed [P2P]
+  send_translation: nic      # estimate
   tlb_entries: 512           # estimate
   tlb_latency: 124 ns        # confirmed [FPT13]
   firmware: native           # setting

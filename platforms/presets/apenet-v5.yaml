@@ -2,7 +2,6 @@
 # docs/reference/platforms.md defines the marks and the [SOURCES].
 base: apenet-plus
 host:
-  submit_time: 700 ns        # fitted
   completion_time: 250 ns    # estimate
   poll_time: 100 ns          # estimate
 bus:
@@ -12,8 +11,7 @@ bus:
   tags: 64                   # estimate
 nic:
   clock: 250 MHz             # unconfirmed [28NM]
-  command_time: 650 ns       # fitted
-  receive_time: 450 ns       # fitted
+  command_time: 160 ns       # fitted [WEB]: latency of 5 us
 router:
   local_width: 32 B          # unconfirmed [28NM]: 256 bits on the PCIe side
 link:

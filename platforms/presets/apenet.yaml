@@ -3,7 +3,7 @@
 base: apenet-plus
 host:
   memory_latency: 150 ns     # estimate
-  submit_time: 1.2 us        # fitted
+  submit_time: 870 ns        # fitted [WEB]: latency of 6.5 us
   completion_time: 300 ns    # estimate
   poll_time: 100 ns          # estimate
   interrupt_time: 5 us       # estimate
@@ -21,8 +21,6 @@ gpu:
   direct: staged             # estimate: the card is older than GPUDirect
 nic:
   clock: 133 MHz             # estimate: the bus clock
-  command_time: 900 ns       # fitted
-  receive_time: 700 ns       # fitted
 router:
   clock: 133 MHz             # estimate: the bus clock
   route_cycles: 10           # estimate

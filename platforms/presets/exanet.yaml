@@ -3,7 +3,7 @@
 base: apenet-plus
 host:
   memory_latency: 50 ns      # estimate
-  submit_time: 60 ns         # fitted
+  submit_time: 60 ns         # estimate
   completion_time: 30 ns     # estimate
   poll_time: 20 ns           # estimate
   copy_rate: 3 GB/s          # estimate
@@ -20,13 +20,13 @@ nic:
   max_payload: 256 B         # unconfirmed [EXA23]
   tx_buffer: 8 KiB           # estimate
   rx_buffer: 8 KiB           # estimate
-  command_time: 40 ns        # fitted
-  receive_time: 40 ns        # fitted
+  command_time: 40 ns        # estimate
+  receive_time: 40 ns        # estimate
   tlb_latency: 20 ns         # estimate
   miss_time: 500 ns          # estimate
 router:
   clock: 150 MHz             # unconfirmed [EXA23]
-  route_cycles: 22           # unconfirmed [EXA23]: 145 ns per router
+  route_cycles: 10           # fitted [WEB]: latency of 1.1 us. The later [APEIRON] takes 8 to 10
   local_ports: 1             # estimate
   local_width: 16 B          # confirmed [KARMA]
   local_buffer: 8 KiB        # estimate

@@ -49,6 +49,24 @@ TEST(Translation, AHitCostsTheTlbsLatencyAndWithNoTlbOnlyTheFirmwareCounts) {
   EXPECT_EQ(rig.far.read(counters::kTlbHits), 0U);
 }
 
+TEST(Translation, ByTheDriverSparesTheSendersFirmwareAndKeepsTheChecks) {
+  NicParams params = nic_params();
+  params.ni.send_translation = SendTranslation::kDriver;
+  Rig rig(params);
+  const Buffer unrelated(rig.near, kPage);
+  const Buffer from(rig.near, 3 * kPage, 5);
+  const Buffer to(rig.far, 3 * kPage);
+  EXPECT_EQ(rig.sender.run({put(from, to)}), "ok");
+  EXPECT_EQ(to.contents(), from.contents());
+  EXPECT_EQ(rig.near.read(counters::kTlbMisses) + rig.near.read(counters::kTlbHits), 0U);
+  EXPECT_EQ(rig.far.read(counters::kTlbMisses), 3U);
+
+  const Buffer of_another_process(rig.near, kPage, 0, 1);
+  const ExpectedWarnings warnings{describe(Status::kBadKey), describe(Status::kUnregistered)};
+  EXPECT_EQ(rig.sender.run({put(from, to).set(command::kLocalKey, 1), put(of_another_process, to)}),
+            "bad_key unregistered");
+}
+
 TEST(Translation, EachPageMissesOnceWhateverItsSize) {
   Rig rig;
   const Buffer host(rig.near, 32 * kPage, 1);

@@ -40,7 +40,7 @@ std::map<std::string, std::string> every_field(Platform platform) {
 const std::vector<std::string> kSampleValues = config::split(
     "3|1|16|128|8 KiB|3 MiB|333 ns|1.001 ms|1.23 GB/s|77 MHz|1e-05|true|false|ahb|pci-x|shared|"
     "peer-to-peer|64b66b|zxy|3x2x5|fixed-priority|store-and-forward|"
-    "rv32|random|cut-through|none|"
+    "rv32|driver|random|cut-through|none|"
     "[{dimension: y, every: 2, lanes: 3}, {node: 1, port: x-, latency: 2 us, buffer: 9 KiB}]|"
     "[{at: 1.5 us, node: [1, 0], port: x-, kind: link-up}]",
     '|');
@@ -136,7 +136,8 @@ TEST(Presets, TheDefaultListsEveryKey) {
 
 TEST(Presets, EveryValueHasASourceOrIsMarked) {
   const std::regex no_value(R"(|#.*| *\w+:|base: \S+)");
-  const std::regex marked(R"([^#]+ # (estimate|fitted|setting|(un)?confirmed (\[\w+\]))(: .+)?)");
+  const std::regex marked(
+      R"([^#]+ # (estimate|setting|(fitted|confirmed|unconfirmed) (\[\w+\]))(: .+)?)");
   const std::string page = reference_page("platforms.md");
   for (const auto& [name, text] : config::presets()) {
     EXPECT_THAT(page, HasSubstr("| `" + name + "` |"));
