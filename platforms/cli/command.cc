@@ -40,6 +40,7 @@ std::vector<Command> all_commands() {
   }
   commands.push_back(check_command());
   commands.push_back(verify_command());
+  commands.push_back(validate_command());
   for (Command& command : commands) {
     if (command.run != nullptr) command.options.push_back(set_option());
     command.options.insert(command.options.end(),

@@ -45,6 +45,7 @@ Command bench_command();
 Command traffic_command();
 Command check_command();
 Command verify_command();
+Command validate_command();
 /// These return the exit status.
 int compile(const std::vector<std::string>& words);
 extern const char* const kCompileHelp;
