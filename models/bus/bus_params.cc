@@ -9,9 +9,9 @@ std::uint32_t DmaLimits::first_request(std::uint64_t address, std::uint64_t leng
   // An unaligned start counts against the limit, or it would add a beat or a dword to
   // a request of full size.
   const std::uint32_t limit = std::min(write ? max_write : max_read, boundary);
-  const std::uint64_t to_boundary = boundary - address % boundary;
+  const std::uint64_t to_boundary = boundary - offset_in(boundary, address);
   constexpr std::uint32_t kWidestBeat = 128;
-  const std::uint32_t misalignment = address % std::min(limit, kWidestBeat);
+  const std::uint32_t misalignment = offset_in(std::min(limit, kWidestBeat), address);
   return static_cast<std::uint32_t>(
       std::min({length, to_boundary, std::uint64_t{limit - misalignment}}));
 }

@@ -8,7 +8,12 @@ namespace apevp {
 
 enum class BusKind : std::uint8_t { kPcie, kAxi, kAhb, kPciX };
 
-/// The rules by which an initiator must cut its transfers.
+/// `address % block` for a power of two. A division takes as long as the rest of a request.
+constexpr std::uint32_t offset_in(std::uint32_t block, std::uint64_t address) {
+  return static_cast<std::uint32_t>(address) & (block - 1);
+}
+
+/// The rules by which an initiator must cut its transfers. The sizes are powers of two.
 struct DmaLimits {
   std::uint32_t max_write = 256;
   std::uint32_t max_read = 512;

@@ -75,8 +75,8 @@ Time BusTiming::completions(std::uint64_t address, std::uint32_t length) const {
 }
 
 std::uint64_t BusTiming::data_units(std::uint64_t address, std::uint32_t length) const {
-  const std::uint64_t beats = divide_up(address % alignment_ + length, alignment_);
-  return kind_ == BusKind::kPcie ? beats * alignment_ : beats;
+  const std::uint32_t end = offset_in(alignment_, address) + length + alignment_ - 1;
+  return kind_ == BusKind::kPcie ? end - offset_in(alignment_, end) : end / alignment_;
 }
 
 std::uint64_t BusTiming::request_units(std::uint64_t address) const {

@@ -115,7 +115,17 @@ void DmaEngine::accepted(Time time) {
 
 void DmaEngine::responded(Request& request, Time time) {
   if (unaccepted_ == &request) accepted(time);  // a response implies END_REQ
+  if (can_finish_unseen(request, time)) return finish(request);
   scheduler_.at(time, Phase::kAction, Callback::to<&Request::finish>(&request));
+}
+
+// Most responses only free a tag, and no tag is taken before the arbitration of `next_issue_`.
+// Those need no event. The one that ends a transfer does, since it runs the owner's code.
+bool DmaEngine::can_finish_unseen(const Request& request, Time time) const {
+  const Transfer& transfer = *request.transfer;
+  if (time == scheduler_.now()) return transfer.to_finish > request.get_data_length();
+  return request.is_write() && time <= next_issue_ && transfer.to_issue != 0 &&
+         writes_open_ < limits_.tags;
 }
 
 void DmaEngine::finish(Request& request) {

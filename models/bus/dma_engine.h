@@ -63,6 +63,7 @@ class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
   void issue();
   void accepted(Time time);
   void responded(Request& request, Time time);
+  bool can_finish_unseen(const Request& request, Time time) const;
   void finish(Request& request);
 
   Scheduler& scheduler_ = Scheduler::instance();

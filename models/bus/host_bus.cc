@@ -58,7 +58,8 @@ tlm::tlm_response_status HostBus::check(Initiator origin,
                                         const tlm::tlm_generic_payload& payload) const {
   const std::uint32_t length = payload.get_data_length();
   const bool too_long = length > (payload.is_write() ? limits_.max_write : limits_.max_read);
-  const bool crosses = payload.get_address() % limits_.boundary + length > limits_.boundary;
+  const bool crosses =
+      std::uint64_t{offset_in(limits_.boundary, payload.get_address())} + length > limits_.boundary;
   if (origin == Initiator::kNic && (too_long || crosses)) return tlm::TLM_BURST_ERROR_RESPONSE;
   return check_plain(payload);
 }

@@ -49,6 +49,7 @@ std::optional<std::uint64_t> HostMemory::map_contiguous(std::uint8_t* bytes, std
 }
 
 void HostMemory::unmap(std::uint64_t address, std::uint64_t length) {
+  last_found_ = nullptr;
   for_each_piece(address, length, kPageBytes, [this](const Piece& piece) {
     pages_.erase(piece.page);
     return true;
@@ -56,20 +57,28 @@ void HostMemory::unmap(std::uint64_t address, std::uint64_t length) {
   if (socket.size() > 0) socket->invalidate_direct_mem_ptr(address, address + length - 1);
 }
 
+const HostMemory::Page* HostMemory::find(std::uint64_t page) {
+  if (last_found_ == nullptr || last_found_->first != page) {
+    const auto found = pages_.find(page);
+    if (found == pages_.end()) return nullptr;
+    last_found_ = &*found;
+  }
+  return &last_found_->second;
+}
+
 bool HostMemory::serve(BusAccess& access) {
   access.delay = latency_;
   return for_each_piece(access.address, access.length, kPageBytes, [&](const Piece& piece) {
-    const auto found = pages_.find(piece.page);
-    const bool mapped =
-        found != pages_.end() && piece.offset + piece.length <= found->second.length;
-    if (!mapped || (access.write && !found->second.writable)) {
+    const Page* page = find(piece.page);
+    const bool mapped = page != nullptr && piece.offset + piece.length <= page->length;
+    if (!mapped || (access.write && !page->writable)) {
       if (!access.debug) {
         log_.warn("DMA {} {:#x}, which is {}", access.write ? "to" : "from",
                   access.address + piece.done, mapped ? "mapped read-only" : "not mapped");
       }
       return false;
     }
-    std::uint8_t* bytes = found->second.bytes + piece.offset;
+    std::uint8_t* bytes = page->bytes + piece.offset;
     std::uint8_t* to = access.write ? bytes : access.data + piece.done;
     const std::uint8_t* from = access.write ? access.data + piece.done : bytes;
     if (!copy) {

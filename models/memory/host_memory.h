@@ -38,12 +38,16 @@ class HostMemory : public sc_core::sc_module {
     bool writable;
   };
 
+  /// Null if it is not mapped.
+  const Page* find(std::uint64_t page);
   bool serve(BusAccess& access);
   bool grant_dmi(std::uint64_t address, tlm::tlm_dmi& dmi) const;
 
   Logger log_{Component::kMemory, name()};
   Time latency_;
   std::unordered_map<std::uint64_t, Page> pages_;
+  /// Bursts come many to a page.
+  const std::pair<const std::uint64_t, Page>* last_found_ = nullptr;
   std::uint64_t scattered_count_ = 0;
   std::uint64_t next_contiguous_ = 0;
 };

@@ -54,6 +54,7 @@ void LentPages::unmapped(const void* memory, std::size_t size) {
 }
 
 LentPages::State LentPages::state_of(std::uint64_t bus_address) const {
+  if (pages_.empty()) return State::kNotLent;
   const auto found = pages_.find(bus_address - bus_address % HostMemory::kPageBytes);
   if (found == pages_.end()) return State::kNotLent;
   const Page& page = found->second;
