@@ -26,7 +26,7 @@ bool NativeHost::hinted_ = false;
 NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& platform,
                        const ape_board& board, const NativeProgram& program,
                        const FirmwareImage& firmware, std::vector<std::string> arguments,
-                       Console::Echo echo)
+                       Console::Echo echo, std::size_t heap_guards)
     : Host(name),
       params_(platform.host),
       spin_(std::max(kSecond, platform.nic.message_timeout)),
@@ -36,6 +36,7 @@ NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& plat
       arguments_(std::move(arguments)),
       interrupts_("interrupts", [this](BusAccess& access) { return interrupt_written(access); }),
       memory_("memory", platform.host.memory_latency),
+      heap_(guard::asan_is_loaded(), heap_guards),
       console_(std::move(echo)) {
   memory_.copy = [this](const auto&... arguments) { return copy_for_dma(arguments...); };
   memory_.on_write = [this](const std::uint8_t* bytes, std::size_t length) {

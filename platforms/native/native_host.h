@@ -24,7 +24,7 @@ class NativeHost final : public Host, private guard::Suspect {
   SC_HAS_PROCESS(NativeHost);
   NativeHost(const sc_core::sc_module_name& name, const Platform& platform, const ape_board& board,
              const NativeProgram& program, const FirmwareImage& firmware,
-             std::vector<std::string> arguments, Console::Echo echo);
+             std::vector<std::string> arguments, Console::Echo echo, std::size_t heap_guards);
 
   /// The host whose program is running.
   static NativeHost& current() { return *current_; }
@@ -122,7 +122,7 @@ class NativeHost final : public Host, private guard::Suspect {
   tlm_utils::simple_initiator_socket<NativeHost> cpu_{"cpu"};
   DeviceSocket interrupts_;
   HostMemory memory_;
-  NodeHeap heap_{guard::asan_is_loaded()};
+  NodeHeap heap_;
   LentPages lent_;
   Console console_;
   LibcState libc_;

@@ -15,20 +15,26 @@ Result call_host(Arguments... arguments) {
   return (NativeHost::current().*kMethod)(arguments...);
 }
 
-// Each node holds its copy of the program open, and maps that, a stack and a heap.
-void check_process_limits(std::uint64_t nodes) {
-  constexpr std::uint64_t kMappingsPerNode = 12;
+/// Each node maps a stack, a heap, and its copies of so many programs. Returns how many guard pages
+/// each heap can afford from the mappings that are left.
+std::size_t share_process_limits(std::uint64_t nodes, std::uint64_t programs) {
+  constexpr std::uint64_t kMappingsPerProgram = 5;
+  constexpr std::uint64_t kOtherMappings = 5;
+  // Its own, the one that it cuts off, and as many for the holes that freed blocks leave.
+  constexpr std::uint64_t kMappingsPerGuard = 4;
   constexpr std::uint64_t kReserve = 256;
   const auto require = [&](std::uint64_t needed, std::uint64_t limit, const char* what) {
     if (needed <= limit) return;
     throw InputError(fmt::format("topology.dims: {} native hosts need {} of at least {}, not {}",
                                  nodes, what, needed, limit));
   };
-  require(nodes + kReserve, raise_file_limit(), "a limit on open files (ulimit -Hn)");
-  std::uint64_t mappings = 0;
-  if (std::ifstream("/proc/sys/vm/max_map_count") >> mappings) {
-    require(nodes * kMappingsPerNode + kReserve, mappings, "a vm.max_map_count");
-  }
+  require(programs * std::min<std::uint64_t>(nodes, NativeProgram::kDebuggableCopies) + kReserve,
+          raise_file_limit(), "a limit on open files (ulimit -Hn)");
+  std::uint64_t limit = 0;
+  if (!(std::ifstream("/proc/sys/vm/max_map_count") >> limit)) return SIZE_MAX;
+  const std::uint64_t needed = nodes * (programs * kMappingsPerProgram + kOtherMappings) + kReserve;
+  require(needed, limit, "a vm.max_map_count");
+  return 1 + (limit - needed) / kMappingsPerGuard / nodes;
 }
 
 }  // namespace
@@ -38,10 +44,12 @@ HostFactory native_hosts(const Platform& platform, const Job& job, const Firmwar
   if (!program.asan_library().empty() && !guard::asan_is_loaded()) {
     guard::restart_with_asan(program.asan_library());
   }
-  check_process_limits(Torus(platform).nodes());
-  return [&](const char* name, const ape_board& board) {
+  const bool loads_firmware =
+      platform.firmware.kind == FirmwareChoice::Kind::kNative && !job.firmware.empty();
+  const std::size_t guards = share_process_limits(Torus(platform).nodes(), loads_firmware ? 2 : 1);
+  return [&, guards](const char* name, const ape_board& board) {
     return std::make_unique<NativeHost>(name, platform, board, program, firmware, job.arguments,
-                                        job.echo_of(board.node));
+                                        job.echo_of(board.node), guards);
   };
 }
 

@@ -25,23 +25,24 @@ std::size_t padding(const char* memory, std::size_t alignment) {
 }  // namespace
 
 NodeHeap::~NodeHeap() {
-  for (const auto& [start, length] : mappings_) munmap(start, length + kPage);
+  for (const auto& [start, mapping] : mappings_) munmap(mapping.begin, mapping.end - mapping.begin);
   if (!use_malloc_) return;
   for (const auto& block : blocks_) std::free(block.first);
 }
 
-// Each mapping is followed by a page that faults.
+// The slack for alignment stays mapped, since a hole would keep neighbours apart.
 char* NodeHeap::map(std::size_t length, std::size_t alignment) {
   const std::size_t slack = alignment > kPage ? alignment : 0;
   void* mapped = mmap(nullptr, length + kPage + slack, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
-  const std::size_t skipped = padding(static_cast<char*>(mapped), alignment);
-  char* start = static_cast<char*>(mapped) + skipped;
-  if (skipped != 0) munmap(mapped, skipped);
-  if (slack != skipped) munmap(start + length + kPage, slack - skipped);
-  mprotect(start + length, kPage, PROT_NONE);
-  mappings_[start] = length;
+  char* begin = static_cast<char*>(mapped);
+  char* end = begin + length + kPage + slack;
+  char* start = begin + padding(begin, alignment);
+  const bool guarded =
+      guards_left_ != 0 && mprotect(start + length, end - (start + length), PROT_NONE) == 0;
+  if (guarded) --guards_left_;
+  mappings_[start] = {begin, end, length, guarded};
   return start;
 }
 
@@ -127,7 +128,7 @@ bool NodeHeap::in_mapping(char* memory) const {
   auto mapping = mappings_.upper_bound(memory);
   if (mapping == mappings_.begin()) return false;
   --mapping;
-  return memory < mapping->first + mapping->second;
+  return memory < mapping->first + mapping->second.length;
 }
 
 void NodeHeap::recycle(Blocks::iterator block) {
@@ -137,8 +138,9 @@ void NodeHeap::recycle(Blocks::iterator block) {
   if (use_malloc_) {
     std::free(memory);
   } else if (room > kLargestCarved) {
-    munmap(memory, room + kPage);
-    mappings_.erase(memory);
+    const Mapping mapping = mappings_.extract(memory).mapped();
+    munmap(mapping.begin, mapping.end - mapping.begin);
+    if (mapping.guarded) ++guards_left_;
   } else {
     free_by_room_[room].push_back(memory);
   }

@@ -14,7 +14,10 @@ class NodeHeap {
   enum class Verdict : std::uint8_t { kDone, kNotOurs, kInvalid };
 
   /// With `use_malloc`, blocks come from the C library, where a sanitizer can watch them.
-  explicit NodeHeap(bool use_malloc) : use_malloc_(use_malloc) {}
+  /// Otherwise up to `guards` of its mappings at a time end in a page that faults. The kernel joins
+  /// the others to their neighbours, so they take little of the process's limit on mappings.
+  explicit NodeHeap(bool use_malloc, std::size_t guards = SIZE_MAX)
+      : use_malloc_(use_malloc), guards_left_(guards) {}
   NodeHeap(const NodeHeap&) = delete;
   NodeHeap& operator=(const NodeHeap&) = delete;
   ~NodeHeap();
@@ -38,6 +41,13 @@ class NodeHeap {
     std::size_t pins = 0;
     bool released = false;
   };
+  struct Mapping {
+    /// All that was mapped, of which the heap uses `length` bytes from the start that keys it.
+    char* begin;
+    char* end;
+    std::size_t length;
+    bool guarded;
+  };
   using Blocks = std::map<char*, Block, std::less<>>;
 
   char* map(std::size_t length, std::size_t alignment);
@@ -47,8 +57,9 @@ class NodeHeap {
   void recycle(Blocks::iterator block);
 
   bool use_malloc_;
+  std::size_t guards_left_;
   Blocks blocks_;
-  std::map<char*, std::size_t> mappings_;
+  std::map<char*, Mapping> mappings_;
   std::map<std::size_t, std::vector<char*>> free_by_room_;
   char* fresh_ = nullptr;
   std::size_t fresh_left_ = 0;

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -16,6 +17,17 @@
 extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT(bugprone-reserved-identifier)
 
 namespace apevp {
+namespace {
+
+// Descriptors are reused, so a serial number is spelled in parts of the path that change nothing.
+std::string fresh_path_of(int descriptor) {
+  static std::uint64_t paths = 0;
+  std::string path = fmt::format("/proc/{}/fd/", getpid());
+  for (std::uint64_t bits = paths++; bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
+  return path + std::to_string(descriptor);
+}
+
+}  // namespace
 
 NativeProgram::NativeProgram(const std::string& path, const char* entry_name)
     : file_(path, "build a program with 'apevp cc SOURCE -o FILE'"), entry_name_(entry_name) {
@@ -48,19 +60,29 @@ void NativeProgram::find_sanitizers() {
   }
 }
 
+std::string_view NativeProgram::loaded_part() const {
+  const GElf_Ehdr& header = file_.header();
+  std::size_t end = header.e_phoff + std::size_t{header.e_phnum} * header.e_phentsize;
+  for (const GElf_Phdr& segment : file_.segments()) {
+    end = std::max<std::size_t>(end, segment.p_offset + segment.p_filesz);
+  }
+  return file_.bytes().substr(0, end);
+}
+
 // The loader shares a library that it knows by name or by inode, so each copy is a file of its own.
-// It stays open, under a path that a debugger can read too.
 NativeProgram::Copy NativeProgram::load() const {
   const auto fail = [this](const char* cause) {
     return InputError(
         fmt::format("{}: cannot be loaded: {}", config::printable(file_.path()), cause));
   };
-  const std::string_view image = file_.bytes();
+  const bool debuggable = ++copies_ <= kDebuggableCopies;
+  const std::string_view image = debuggable ? file_.bytes() : loaded_part();
   const int file = memfd_create("apevp-program", MFD_CLOEXEC);
   if (file < 0 || write(file, image.data(), image.size()) != static_cast<ssize_t>(image.size())) {
     throw fail(std::strerror(errno));
   }
-  void* library = dlopen(fmt::format("/proc/{}/fd/{}", getpid(), file).c_str(), RTLD_NOW);
+  void* library = dlopen(fresh_path_of(file).c_str(), RTLD_NOW);
+  if (!debuggable) close(file);
   void* entry = library != nullptr ? dlsym(library, entry_name_) : nullptr;
   link_map* map = nullptr;
   if (entry == nullptr || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0) throw fail(dlerror());

@@ -16,6 +16,10 @@ class NativeProgram {
     std::uintptr_t base;
   };
 
+  /// So many copies are whole files that stay open, for a debugger or a sanitizer to read. Later
+  /// ones are only what runs, which is a fifth of the memory and takes no descriptor.
+  static constexpr std::uint32_t kDebuggableCopies = 256;
+
   /// Throws InputError if the file is anything else.
   NativeProgram(const std::string& path, const char* entry_name);
 
@@ -33,6 +37,7 @@ class NativeProgram {
 
  private:
   void find_sanitizers();
+  std::string_view loaded_part() const;
 
   ElfFile file_;
   const char* entry_name_;
@@ -40,6 +45,7 @@ class NativeProgram {
   SymbolNames names_{symbols_};
   std::string asan_library_;
   bool uses_ubsan_ = false;
+  mutable std::uint32_t copies_ = 0;
 };
 
 }  // namespace apevp

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <fstream>
 
 namespace apevp {
 namespace {
@@ -96,6 +97,23 @@ TEST(OwnHeap, ASecondOrMisplacedReleaseIsInvalid) {
 
 TEST(OwnHeap, WritingPastALargeBlockFaults) {
   NodeHeap heap(false);
+  volatile char* block = static_cast<char*>(heap.allocate(kLarge, 1, false));
+  EXPECT_EXIT(block[kLarge] = 1, testing::KilledBySignal(SIGSEGV), "");
+}
+
+TEST(OwnHeap, BlocksBeyondItsGuardsShareMappingsAndAFreedGuardIsReused) {
+  const auto mappings = [] {
+    std::ifstream maps("/proc/self/maps");
+    return std::count(std::istreambuf_iterator<char>(maps), {}, '\n');
+  };
+  NodeHeap heap(false, 1);
+  void* guarded = heap.allocate(kLarge, 1, false);
+  const auto before = mappings();
+  for (int block = 0; block < 200; ++block) {
+    *static_cast<char*>(heap.allocate(kLarge, 1 << 16, false)) = 1;
+  }
+  EXPECT_LT(mappings(), before + 20);
+  heap.release(guarded);
   volatile char* block = static_cast<char*>(heap.allocate(kLarge, 1, false));
   EXPECT_EXIT(block[kLarge] = 1, testing::KilledBySignal(SIGSEGV), "");
 }
