@@ -5,6 +5,10 @@
 base: exanet
 topology:
   dims: [4, 4, 2]            # setting: two blades
+host:
+  submit_time: 125 ns        # fitted [EXA23A]: one-hop latency of 1.3 us
+router:
+  route_cycles: 22           # unconfirmed [EXA23]: 145 ns per router
 link:
   lanes: 1                   # unconfirmed [EXA23]
   lane_rate: 10 Gb/s         # confirmed [EXA23A]: the rack's links

@@ -6,7 +6,7 @@ topology:
   dims: [4, 4, 4]            # setting
 router:
   clock: 1 GHz               # setting
-  route_cycles: 1            # confirmed [BOOKSIM]: allocation; the crossbar is the word time
+  route_cycles: 1            # fitted [BOOKSIM]: zero-load latency; the crossbar is the word time
   ties: random               # confirmed [BOOKSIM]
   local_ports: 1             # confirmed [BOOKSIM]
   local_width: 16 B          # confirmed [BOOKSIM]: a word per cycle

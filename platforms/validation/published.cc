@@ -19,6 +19,9 @@ constexpr Source kPeerToPeerPaper{"https://arxiv.org/abs/1307.8276", false};
 constexpr Source kTlbPaper{"https://arxiv.org/abs/1311.1741", false};
 constexpr Source kLinkPaper{"https://doi.org/10.1088/1748-0221/8/12/C12022", false};
 constexpr Source kExanetPaper{"https://arxiv.org/abs/1804.03893", false};
+constexpr Source kRackAbstract{"https://arxiv.org/abs/2307.09371", true};
+constexpr Source kRackPaper{kRackAbstract.address, false};
+constexpr Source kBookSim{"https://github.com/booksim/booksim2", true};
 constexpr Source kPcieBench{"https://github.com/pcie-bench/pcie-model", true};
 
 constexpr std::uint64_t kSmall = 32;
@@ -47,6 +50,14 @@ class Figure {
                {kind == "latency" ? "/latency_ns" : "/bandwidth_gbps"}};
     if (path != "host-host") append(probe(), "--path " + path);
     append(probe(), options);
+    return *this;
+  }
+  /// Uniform traffic of 18-word packets, with room for four in each buffer.
+  Figure& traffic(const std::string& options, const char* field) {
+    figure_.size_bytes = 256;
+    probe() = {{"traffic", figure_.preset}, {field}};
+    append(probe(), "--pattern uniform --payload 256B " + options +
+                        " --set nic.max_payload=256B --set link.buffer=1152B");
     return *this;
   }
   /// From the command's reaching the NIC until the data is written.
@@ -115,6 +126,16 @@ Figure pcie(unsigned generation, const std::string& direction, std::uint64_t siz
       .bench("bus-" + direction, size, "--set bus.tags=256 --set bus.latency=100ns");
 }
 
+// A cycle of BookSim is a nanosecond.
+Figure booksim_latency(unsigned radix, double load, unsigned microseconds, double cycles) {
+  return Figure("textbook", fmt::format("{0}x{0}x{0} latency at load {1}", radix, load), cycles,
+                "ns", kBookSim)
+      .traffic(fmt::format("--load {0} --warmup {1}us --duration {2}us "
+                           "--set topology.dims={3}x{3}x{3}",
+                           load, microseconds / 3, microseconds, radix),
+               "/latency_avg_ns");
+}
+
 Figure quong_latency(const char* metric, double nanoseconds) {
   return {"quong", metric, nanoseconds, "ns", kPeerToPeerPaper};
 }
@@ -171,6 +192,22 @@ const std::vector<PublishedFigure>& published_figures() {
       Figure("exanet", "latency per hop at 10 Gb/s", 460, "ns", kExanetPaper)
           .bench("latency", kSmall, "--set link.lanes=1 --set link.lane_rate=10Gb/s")
           .per_hop(),
+
+      // The source's MPI messages are empty.
+      Figure("exanest", "latency", 1300, "ns", kRackAbstract)
+          .bench("latency", 1)
+          .sets("host.submit_time"),
+      Figure("exanest", "latency within a node", 1170, "ns", kRackPaper)
+          .bench("latency", 1, "--to 0"),
+      Figure("exanest", "latency between boards", 1579, "ns", kRackPaper)
+          .bench("latency", 1, "--to 0,1,0"),
+
+      booksim_latency(4, 0.01, 210, 31.2966).sets("router.route_cycles"),
+      booksim_latency(4, 0.321, 36, 43.0374),
+      booksim_latency(4, 0.642, 18, 81.5666),
+      booksim_latency(8, 0.22, 6, 56.664),
+      Figure("textbook", "4x4x4 throughput", 0.820333, "load", kBookSim)
+          .traffic("--load 1 --warmup 4us --duration 12us --no-drain", "/accepted_load"),
   };
   return kFigures;
 }
