@@ -80,7 +80,8 @@ bool covers_round_trip(std::uint32_t bytes, const LinkParams& link, const Router
   // A packet is not cut through to an output that would outrun its input.
   const Time stay = clock.cycles(router.route_cycles) +
                     (router.switching == Switching::kStoreAndForward ? packet_time
-                     : ejection < packet_time ? ejection : 0);
+                     : ejection < packet_time                        ? ejection
+                                                                     : 0);
   return bytes / packet * packet_time >= packet_time + 2 * link.flight_time() + stay;
 }
 
