@@ -16,6 +16,19 @@ apevp_layer(rv32 USES apevp_cluster apevp_elf)
 apevp_layer(rsp USES apevp_config fmt::fmt)
 apevp_layer(gdb USES apevp_rsp apevp_rv32)
 apevp_layer(launch USES apevp_native apevp_gdb)
+apevp_layer(study USES apevp_tools apevp_ranks)
+apevp_layer(report USES apevp_validation)
+
+file(GLOB studies CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} studies/*.yaml)
+foreach(name IN LISTS studies)
+  stage(${CMAKE_CURRENT_SOURCE_DIR}/${name} ${name})
+endforeach()
+file(GLOB page_parts CONFIGURE_DEPENDS report/page/*)
+foreach(part IN LISTS page_parts)
+  cmake_path(GET part FILENAME name)
+  stage(${part} report/${name})
+endforeach()
+finish_stage(studies_and_page studies report)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(apevp ${cli_sources})
@@ -26,6 +39,8 @@ target_compile_definitions(apevp PRIVATE APEVP_VERSION="${PROJECT_VERSION}")
 # Native programs find the simulator through this one symbol.
 target_link_options(apevp PRIVATE LINKER:--export-dynamic-symbol=ape_native_host_v1)
 add_dependencies(apevp ape_programs ape_headers rtl_sources sw_sources exported_views)
+target_link_libraries(apevp PRIVATE apevp_study apevp_report)
+add_dependencies(apevp studies_and_page)
 install(TARGETS apevp DESTINATION bin)
 
 # One archive for outside platforms, so that our layers are no part of the installed interface.

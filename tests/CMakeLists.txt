@@ -22,7 +22,7 @@ function(apevp_tests folder)
                        PROPERTIES TIMEOUT 300 ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
 endfunction()
 
-apevp_tests(platforms apevp_launch apevp_cosim apevp_ranks)
+apevp_tests(platforms apevp_launch apevp_cosim apevp_study apevp_report)
 target_link_libraries(platforms_test PRIVATE apevp_replay)
 apevp_tests(models apevp_ni apevp_gpu apevp_cpu ape_resident PkgConfig::Unicorn)
 apevp_tests(system apevp_rsp nlohmann_json::nlohmann_json)

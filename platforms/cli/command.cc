@@ -38,6 +38,7 @@ std::vector<Command> all_commands() {
     simulation.uses_ranks = true;
     simulation.options.push_back({"dry-run", "", "Check the input, and simulate nothing"});
   }
+  commands.push_back(sweep_command());
   commands.push_back(check_command());
   commands.push_back(verify_command());
   commands.push_back(validate_command());
@@ -125,11 +126,12 @@ std::vector<std::string> input_words(const Arguments& arguments) {
   const auto tail = std::find(words.begin(), words.end(), "--");
   std::vector<std::string> dropped = output_options();
   dropped.insert(dropped.end(), {"log", "gdb", "trace-window", "trace-limit", "waves-nodes",
-                                 "waves-window", "jobs", "fresh"});
+                                 "waves-window", "jobs"});
   std::vector<std::string> kept;
   for (auto word = words.begin() + 1; word != tail; ++word) {
     const std::string name = word->substr(0, word->find('='));
     const auto is_it = [&](const std::string& option) { return name == "--" + option; };
+    if (name == "--fresh") continue;
     if (std::none_of(dropped.begin(), dropped.end(), is_it)) {
       kept.push_back(*word);
     } else if (name == *word && word + 1 != tail) {

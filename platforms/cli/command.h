@@ -43,6 +43,7 @@ std::string usage_of(const Command& command);
 Command run_command();
 Command bench_command();
 Command traffic_command();
+Command sweep_command();
 Command check_command();
 Command verify_command();
 Command validate_command();
@@ -55,6 +56,8 @@ extern const char* const kRtlHelp;
 extern const char* const kSwHelp;
 int export_view(const std::vector<std::string>& words);
 extern const char* const kExportHelp;
+int write_report(const std::vector<std::string>& words);
+extern const char* const kReportHelp;
 
 Option set_option();
 /// The options of every command that simulates.

@@ -34,6 +34,7 @@ std::string general_help() {
     text += fmt::format("  {:<8} {}\n", command.name, command.summary);
   }
   return text +
+         "  report   Plot results in one HTML page\n"
          "  cc       Build a C program of your own against libape\n"
          "  rtl      With 'rtl export DIR', copy out the reference RTL\n"
          "  sw       With 'sw export DIR', copy out the driver, libape and the firmware\n"
@@ -42,7 +43,8 @@ std::string general_help() {
          platform_help() +
          "\nExamples:\n"
          "  apevp run apenet-plus\n"
-         "  apevp bench apenet-plus bandwidth --path gpu-gpu --set bus.gen=3\n\n"
+         "  apevp bench apenet-plus bandwidth --path gpu-gpu --set bus.gen=3\n"
+         "  apevp sweep buffer-or-bus --json r.json && apevp report r.json -o r.html\n\n"
          "Exit status: 0 success; 1 the software, its data check or the RTL failed; 2 bad\n"
          "usage or input; 3 deadlock, stall or time limit.\n";
 }
@@ -149,7 +151,7 @@ int dispatch(Words words) {
   if (asks_first && words[0] == "keys") return print(keys_help());
 
   const std::vector<Command> commands = all_commands();
-  Words names{"cc", "export", "rtl", "sw"};
+  Words names{"cc", "export", "report", "rtl", "sw"};
   for (const Command& command : commands) names.push_back(command.name);
   const std::string name = choose(words[0], names);
   const Words rest(words.begin() + 1, words.end());
@@ -161,6 +163,7 @@ int dispatch(Words words) {
   if (command != commands.end()) return asks ? print(help_of(*command)) : execute(*command, words);
   work_alone();
   if (name == "cc") return asks ? print(kCompileHelp) : compile(rest);
+  if (name == "report") return asks ? print(kReportHelp) : write_report(rest);
   if (name == "rtl") return asks ? print(kRtlHelp) : export_sources(name, rest);
   if (name == "sw") return asks ? print(kSwHelp) : export_sources(name, rest);
   return asks ? print(kExportHelp) : export_view(rest);

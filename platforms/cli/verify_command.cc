@@ -78,6 +78,7 @@ Result verify(const Platform& platform, const Arguments& arguments, bool /*quiet
   const std::optional<OutputFile> vectors = open_output(arguments, "vectors");
   const std::unique_ptr<cosim::Bench> bench = make_bench(block, platform);
   cosim::Stimulus stimulus = read_stimulus(*bench, arguments, seed);
+  if (arguments.given("dry-run")) throw DryRunEnded();
 
   RtlRun rtl(platform, arguments, seed, {block}, true);
   cosim::Instance& instance = rtl.testbed().instantiate(bench->design(), block, 0);
@@ -133,7 +134,8 @@ Command verify_command() {
       {"stimulus", "FILE", "Run these steps instead"},
       {"save-stimulus", "FILE", "Write the steps that are run, to edit and run again"},
       {"cycle-exact", "", "Also compare the cycle of everything that the two do"},
-      {"vectors", "FILE", "Write every pin in every cycle, for a test bench of your own"}};
+      {"vectors", "FILE", "Write every pin in every cycle, for a test bench of your own"},
+      {"dry-run", "", "Check the input, and simulate nothing"}};
   for (const Option& option : simulation_options()) {
     if (option.name != "time-limit") command.options.push_back(option);
   }

@@ -126,30 +126,34 @@ Override parse_override(const std::string& text) {
   return {std::move(entry), source};
 }
 
+BasePlatform::BasePlatform(const std::string& preset_or_path, const std::string& folder) {
+  const std::vector<Layer> chain = read_chain(preset_or_path, folder);
+  auto settings = std::make_shared<Settings>();
+  for (auto layer = chain.rbegin(); layer != chain.rend(); ++layer) {
+    settings->add(layer->keys, layer->input.source);
+    settings->close_layer();
+  }
+  settings_ = std::move(settings);
+}
+
+Platform BasePlatform::with(const std::vector<Override>& overrides) const {
+  Settings settings = *settings_;
+  for (const Override& each : overrides) {
+    Node map;
+    map.children.push_back(each.entry);
+    settings.add(map, each.source);
+  }
+  settings.close_layer();
+  return settings.resolve();
+}
+
 }  // namespace config
 
 Platform load_platform(const std::string& preset_or_path,
                        const std::vector<std::string>& overrides) {
   std::vector<config::Override> parsed(overrides.size());
   std::transform(overrides.begin(), overrides.end(), parsed.begin(), config::parse_override);
-  return load_platform_in("", preset_or_path, parsed);
-}
-
-Platform load_platform_in(const std::string& folder, const std::string& preset_or_path,
-                          const std::vector<config::Override>& overrides) {
-  const std::vector<config::Layer> chain = config::read_chain(preset_or_path, folder);
-  config::Settings settings;
-  for (auto layer = chain.rbegin(); layer != chain.rend(); ++layer) {
-    settings.add(layer->keys, layer->input.source);
-    settings.close_layer();
-  }
-  for (const config::Override& each : overrides) {
-    config::Node map;
-    map.children.push_back(each.entry);
-    settings.add(map, each.source);
-  }
-  settings.close_layer();
-  return settings.resolve();
+  return config::BasePlatform(preset_or_path, "").with(parsed);
 }
 
 std::vector<std::string> preset_names() {

@@ -1,6 +1,7 @@
 // docs/reference/platforms.md describes what is read and what is refused.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -26,11 +27,20 @@ struct Override {
 /// From the KEY=VALUE of --set. Throws InputError.
 Override parse_override(const std::string& text);
 
-}  // namespace config
+class Settings;
 
-/// The same for a name that was written in a file of `folder`.
-Platform load_platform_in(const std::string& folder, const std::string& preset_or_path,
-                          const std::vector<config::Override>& overrides);
+/// A preset or a file with its bases, read once to be overridden many times.
+class BasePlatform {
+ public:
+  /// A relative path starts in `folder`. Both throw InputError.
+  BasePlatform(const std::string& preset_or_path, const std::string& folder);
+  Platform with(const std::vector<Override>& overrides) const;
+
+ private:
+  std::shared_ptr<const Settings> settings_;
+};
+
+}  // namespace config
 
 /// In alphabetical order.
 std::vector<std::string> preset_names();
