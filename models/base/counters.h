@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 namespace apevp {
@@ -13,12 +14,25 @@ class Counters {
   void add(const std::string& name, std::uint64_t value) { values_[name] += value; }
   void peak(const std::string& name, std::uint64_t value) {
     values_[name] = std::max(values_[name], value);
+    peaks_.insert(name);
+  }
+  /// Adds those of other nodes.
+  void merge(const Counters& other) {
+    for (const auto& [name, value] : other.values_) {
+      other.peaks_.count(name) != 0 ? peak(name, value) : add(name, value);
+    }
   }
   std::uint64_t operator[](const std::string& name) const { return values_.at(name); }
   const std::map<std::string, std::uint64_t>& all() const { return values_; }
 
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(values_, peaks_);
+  }
+
  private:
   std::map<std::string, std::uint64_t> values_;
+  std::set<std::string> peaks_;
 };
 
 /// A level and the highest that it has been.

@@ -22,6 +22,8 @@ class InlineStorage {
     larger_ = std::make_unique<Item[]>(count);
     return larger_.get();
   }
+  /// Where an item is, if the array is short enough. It reads nothing, and is for prefetching.
+  const Item* likely(std::size_t index) const { return inline_.data() + index % kInline; }
 
  private:
   std::array<Item, kInline> inline_{};

@@ -30,8 +30,8 @@ void Logger::set_sink(Sink new_sink) { sink() = std::move(new_sink); }
 
 void Logger::write(Level level, const std::string& text) const {
   if (level == Level::kWarn && held_ != nullptr) return held_->warnings_.push_back({*this, text});
-  const std::string line = fmt::format("{}: {}: {}: {}", format_time(Scheduler::kernel_time()),
-                                       source_, kLevelNames[static_cast<std::size_t>(level)], text);
+  const std::string line = fmt::format("{}: {}: {}: {}", format_time(Scheduler::time()), source_,
+                                       kLevelNames[static_cast<std::size_t>(level)], text);
   if (sink()) return sink()(level, line);
 
   // std::cerr keeps the real stream while a native program has `stderr` pointing at its console.

@@ -28,6 +28,7 @@ class BusyTime {
     until_ = now;
   }
 
+  bool running() const { return until_ == kOpen; }
   Time read(Time now) const { return total_ - std::min(total_, ahead(now)); }
   void restart(Time now) { total_ = std::min(total_, ahead(now)); }
 

@@ -44,32 +44,56 @@ void Scheduler::at(Time time, std::function<void()> action) {
   at(time, Phase::kAction, {run, new Action(std::move(action))});
 }
 
+void Scheduler::notify(sc_core::sc_event& event) {
+  if (ahead_) return to_notify_.push_back(&event);
+  event.notify();
+}
+
 void Scheduler::dispatch() {
   now_ = kernel_time();
+  for (sc_core::sc_event* event : to_notify_) event->notify();
+  to_notify_.clear();
   dispatching_ = true;
   run_before((now_ + 1) << kPhaseBits);
+  const Time kernel = now_;
+  if (horizon_.load(std::memory_order_relaxed) > now_ && !sc_core::sc_pending_activity()) {
+    run_ahead();
+  }
   dispatching_ = false;
-  wake_kernel(now_);
+  if (now_ == kernel) return wake_kernel(now_);
+  wake_->notify(to_kernel(now_ - kernel));
+}
+
+void Scheduler::run_ahead() {
+  ahead_ = true;
+  while (!idle() && to_notify_.empty()) {
+    const Time next = wheel_.first_key() >> kPhaseBits;
+    if (next >= horizon_.load(std::memory_order_relaxed)) break;
+    now_ = next;
+    run_before((now_ + 1) << kPhaseBits);
+  }
+  ahead_ = false;
+  if (sc_core::sc_pending_activity()) {
+    throw std::logic_error("an event has woken a process other than through Scheduler::notify");
+  }
 }
 
 void Scheduler::run_before(Wheel::Key limit) {
-  // A large network does not fit the caches, but what comes next is known.
-  constexpr std::size_t kLookahead = 4;
   while (wheel_.first_key() < limit) {
     const Wheel::Key key = wheel_.first_key();
-    std::vector<Event>& spare = spare_[key % spare_.size()];
-    std::vector<Event> events = std::move(spare);
+    // What runs in between is of an earlier phase, and so has another list.
+    std::vector<Event>& events = running_[key % running_.size()];
     wheel_.take_first(events);
-    for (std::size_t index = 0; index < events.size(); ++index) {
-      if (index + kLookahead < events.size()) {
-        const Event& coming = events[index + kLookahead];
-        if (coming.prefetcher != nullptr) coming.prefetcher(coming.callback.object);
-      }
-      --pending_;
-      events[index].callback();
-      if (wheel_.first_key() < key) run_before(key);
-    }
-    spare = std::move(events);
+    for_each_prefetched(
+        events,
+        [](const Event& event, unsigned depth) {
+          if (event.prefetcher != nullptr) event.prefetcher(event.callback.object, depth);
+        },
+        [this, key](const Event& event) {
+          --pending_;
+          event.callback();
+          if (wheel_.first_key() < key) run_before(key);
+        });
   }
 }
 

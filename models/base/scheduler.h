@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -19,19 +20,19 @@ namespace apevp {
 /// kWire is for what comes out of cables.
 enum class Phase : std::uint8_t { kWire, kArrival, kAction, kArbitration, kLaunch };
 
-/// Starts to load what a callback will need, given its object. It may be left uncalled.
-using Prefetcher = void (*)(const void* object);
-
 /// The one timing wheel on which all models act, driven by one SystemC method.
-/// Like the kernel, it exists once per process; `now()` always equals `sc_time_stamp()`.
+/// Like the kernel, it exists once per process. `now()` equals `sc_time_stamp()` for every other
+/// process, and for events too unless they have been let run ahead.
 class Scheduler {
  public:
   static Scheduler& instance() { return instance_ != nullptr ? *instance_ : create(); }
+  /// `now()`, also where there may be no scheduler yet.
+  static Time time() { return instance_ != nullptr ? instance_->now() : kernel_time(); }
   static Time kernel_time();
   static Time from_kernel(const sc_core::sc_time& time);
   static sc_core::sc_time to_kernel(Time time);
 
-  Time now() const { return dispatching_ ? now_ : kernel_time(); }
+  Time now() const { return dispatching_ ? now_ : std::max(now_, kernel_time()); }
   /// True when no event is pending and no timer runs.
   bool idle() const { return pending_ == 0; }
 
@@ -42,6 +43,12 @@ class Scheduler {
   }
   /// For what happens once per packet or less: it allocates.
   void at(Time time, std::function<void()> action);
+
+  /// Temporal decoupling. While the kernel has nothing else to do, events before `horizon` run
+  /// without it, and it catches up before any thread does. 0, the default, ends that at once.
+  void run_ahead_until(Time horizon) { horizon_.store(horizon, std::memory_order_relaxed); }
+  /// How an event wakes a thread: at this instant, once the instant's other events have run.
+  void notify(sc_core::sc_event& event);
 
  private:
   friend class Ticker;
@@ -60,21 +67,25 @@ class Scheduler {
   static Scheduler& create();
   void enqueue(Time time, Phase phase, Callback callback, Prefetcher prefetcher = nullptr) {
     const Wheel::Key key =
-        std::min(time, 2 * kEndOfTime) << kPhaseBits | static_cast<unsigned>(phase);
+        std::clamp(time, now_, 2 * kEndOfTime) << kPhaseBits | static_cast<unsigned>(phase);
     wheel_.batch(key).emplace_back(callback, prefetcher);
     if (!dispatching_) wake_kernel(kernel_time());
   }
   void dispatch();
+  void run_ahead();
   void run_before(Wheel::Key limit);
   void wake_kernel(Time now);
 
   static inline Scheduler* instance_ = nullptr;
   Wheel wheel_;
-  /// The batch that each phase ran last, for its memory.
-  std::array<std::vector<Event>, 1U << kPhaseBits> spare_;
+  /// The batch of each phase that is running, or that ran last.
+  std::array<std::vector<Event>, 1U << kPhaseBits> running_;
   sc_core::sc_event* wake_;  // never freed, because the kernel outlives static objects
   Time now_ = 0;
+  std::atomic<Time> horizon_{0};  // a signal handler may lower it
   bool dispatching_ = false;
+  bool ahead_ = false;
+  std::vector<sc_core::sc_event*> to_notify_;
   std::uint64_t pending_ = 0;
 };
 

@@ -174,7 +174,7 @@ void HostBus::reach_initiator(Transit& transit) {
   transit.original->set_response_status(transit.get_response_status());
   transit.original->set_dmi_allowed(transit.is_dmi_allowed());
   if (transit.blocked_caller != nullptr) {
-    transit.blocked_caller->notify();
+    scheduler_.notify(*transit.blocked_caller);
   } else {
     inlets_[static_cast<std::size_t>(transit.origin)].respond(*transit.original);
   }

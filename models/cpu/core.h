@@ -106,7 +106,7 @@ class Core : public sc_core::sc_module {
   /// These return false if the core was halted or reset meanwhile.
   bool sync();
   bool sleep();
-  void wake() { woken_.notify(); }
+  void wake() { scheduler_.notify(woken_); }
 
   Scheduler& scheduler_ = Scheduler::instance();
   Clock clock_;

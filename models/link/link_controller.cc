@@ -6,9 +6,27 @@ namespace apevp {
 
 LinkController::LinkController(const char* name, const LinkSpec& spec, FlowControl& flow_control,
                                Outlet<PortProtocol> router, Outlet<WireProtocol> wire)
-    : context_{{Component::kLink, name}, *this, {}, spec, flow_control, router, wire},
-      sender_(context_),
-      receiver_(context_) {}
+    : receiver_(context_, spec.params.channels),
+      context_{{Component::kLink, name}, *this, {}, spec, flow_control, router, wire},
+      sender_(context_) {}
+
+void LinkController::prefetch_for_router(PortStep step, unsigned /*depth*/) const {
+  if (step != PortStep::kHead) receiver_.prefetch();
+  if (step != PortStep::kGrant) sender_.prefetch();
+}
+
+void LinkController::prefetch_for_wire(WireStep step, unsigned depth) const {
+  if (depth > 0) {
+    return context_.router.prefetch(step == WireStep::kControl ? PortStep::kRoom
+                                    : step == WireStep::kHead  ? PortStep::kOffer
+                                                               : PortStep::kComplete,
+                                    depth - 1);
+  }
+  if (step == WireStep::kControl) return sender_.prefetch();
+  receiver_.prefetch();
+  // The context, and the start of the sender, which is asked for an ack.
+  prefetch<3 * kCacheLine>(&context_.stats.packets_received);
+}
 
 void LinkController::survey(Survey& survey, std::uint32_t port) {
   sender_.survey(survey, port);

@@ -15,6 +15,9 @@ class LinkController final : public LinkControl {
 
   void from_router(PortStep step, PortMessage& message, Time delay);
   void from_wire(WireStep step, WireMessage& message, Time delay);
+  /// It takes its flow control and its PHY to lie right behind it, as they do in a BareSwitch.
+  void prefetch_for_router(PortStep step, unsigned depth) const;
+  void prefetch_for_wire(WireStep step, unsigned depth) const;
 
   void set_enabled(bool enabled) override;
   void set_node_status(std::uint8_t status) override { sender_.set_node_status(status); }
@@ -47,9 +50,9 @@ class LinkController final : public LinkControl {
   bool enabled_ = false;
   bool signal_ = false;
 
+  LinkReceiver receiver_;
   LinkContext context_;
   LinkSender sender_;
-  LinkReceiver receiver_;
 };
 
 }  // namespace apevp

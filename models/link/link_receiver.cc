@@ -28,8 +28,8 @@ Packet pad_with_zeros(std::vector<Word> words) {
 
 }  // namespace
 
-LinkReceiver::LinkReceiver(LinkContext& context) : context_(context) {
-  channels_ = storage_.allocate(context.spec.params.channels);
+LinkReceiver::LinkReceiver(LinkContext& context, std::uint32_t channels) : context_(context) {
+  channels_ = storage_.allocate(channels);
 }
 
 void LinkReceiver::survey(Survey& survey) {
@@ -66,6 +66,8 @@ void LinkReceiver::head(WireMessage& message) {
   const Time now = context_.now();
   arriving_ = index;
   channel.buffer.add(bytes, now);
+  context_.stats.buffer_peak =
+      std::max<std::uint64_t>(context_.stats.buffer_peak, channel.buffer.level());
   channel.entries.push({std::move(packet), now});
   if (channel.entries.size() == 1) tell_router(PortStep::kOffer, index);
 }

@@ -15,7 +15,8 @@ namespace apevp {
 /// and so does every message when `word_exact` is set.
 class LinkReceiver {
  public:
-  explicit LinkReceiver(LinkContext& context);
+  /// `context` need not be constructed yet.
+  LinkReceiver(LinkContext& context, std::uint32_t channels);
 
   void head(WireMessage& message);
   void tail(WireMessage& message);
@@ -26,6 +27,7 @@ class LinkReceiver {
   void grant(std::uint8_t channel) { channels_[channel].granted = true; }
   void release(std::uint8_t channel);
   void survey(Survey& survey);
+  void prefetch() const { apevp::prefetch<sizeof(LinkReceiver)>(this); }
 
  private:
   struct Entry {

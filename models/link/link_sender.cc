@@ -76,7 +76,8 @@ void LinkSender::tail(const Packet& packet) {
   unacked_.back() = one_hop_on(packet);
   send_tail(unacked_.back(), unacked_.size() - 1);
   Scheduler::instance().at(wire_free_, Phase::kAction,
-                           Callback::to<&LinkSender::finish_frame>(this));
+                           Callback::to<&LinkSender::finish_frame>(this),
+                           prefetcher<&LinkSender::prefetch_finish, LinkSender>);
 }
 
 void LinkSender::control_received(const Control& word) {
@@ -136,7 +137,12 @@ bool LinkSender::take_request(ControlKind kind) {
 // After arbitration, so that a packet granted at this instant gets the wire.
 void LinkSender::wake_pump(Time time) {
   if (!pump_alarm_.set(time)) return;
-  Scheduler::instance().at(time, Phase::kLaunch, Callback::to<&LinkSender::pump_if_due>(this));
+  Scheduler::instance().at(time, Phase::kLaunch, Callback::to<&LinkSender::pump_if_due>(this),
+                           prefetcher<&LinkSender::prefetch_pump, LinkSender>);
+}
+
+void LinkSender::prefetch_pump(unsigned depth) const {
+  if (depth == 0) prefetch();
 }
 
 void LinkSender::pump_if_due() {
@@ -250,6 +256,11 @@ void LinkSender::send_tail(const Packet& packet, std::uint32_t index) {
 // Without framing nothing is damaged, and an ack may be long in coming.
 void LinkSender::start_timer(Time from) {
   if (context_.spec.framed) timer_.start(from + context_.spec.timeout);
+}
+
+void LinkSender::prefetch_finish(unsigned depth) const {
+  if (depth > 0) return context_.router.prefetch(PortStep::kDone, depth - 1);
+  apevp::prefetch<4 * kCacheLine>(reinterpret_cast<const char*>(this) - kCacheLine);
 }
 
 void LinkSender::finish_frame() {

@@ -35,6 +35,11 @@ class LinkSender {
   void answer(std::uint8_t poll_id);
   void set_node_status(std::uint8_t status);
   void survey(Survey& survey, std::uint32_t port);
+  /// Itself, the end of the context before it, and two lines more for flow control and the PHY.
+  void prefetch() const {
+    apevp::prefetch<sizeof(LinkSender) + 4 * kCacheLine>(reinterpret_cast<const char*>(this) -
+                                                         3 * kCacheLine / 2);
+  }
 
  private:
   enum class State : std::uint8_t { kStopped, kPolling, kRunning };
@@ -49,6 +54,8 @@ class LinkSender {
   void send_head(const Packet& packet);
   void send_tail(const Packet& packet, std::uint32_t index);
   void finish_frame();
+  void prefetch_finish(unsigned depth) const;
+  void prefetch_pump(unsigned depth) const;
   void start_timer(Time from);
   void acknowledge(std::uint16_t expected);
   void poll();

@@ -15,6 +15,8 @@ struct LinkStats {
   std::uint64_t packets_received = 0;
   /// Header to footer, first copies only.
   std::uint64_t words_sent = 0;
+  /// The most bytes that any one receive buffer has held.
+  std::uint64_t buffer_peak = 0;
 };
 
 }  // namespace apevp

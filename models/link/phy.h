@@ -55,6 +55,9 @@ class alignas(kCacheLine) Phy {
     if (observer_) show(step, message);
     link_.send(step, message, 0);
   }
+  void prefetch_arrival(WireStep step, unsigned depth) const {
+    depth == 0 ? prefetch<kCacheLine>(this) : link_.prefetch(step, depth - 1);
+  }
 
  private:
   /// Returns whether the message is still to be posted.

@@ -21,21 +21,29 @@ void Post::deliver() {
   in_flight_.take_first(arriving_);
   if (arriving_.size() > 1) order_by_port();
   WireMessage message;
-  for (Letter& letter : arriving_) {
-    const auto step = static_cast<WireStep>(letter.step);
-    if (Packet* packet = std::get_if<Packet>(&letter.contents)) {
-      message.packet = std::move(*packet);
-    } else if (const Word* word = std::get_if<Word>(&letter.contents)) {
-      message.word = *word;
-    } else {
-      letter.phy->arrive(step, *std::get<std::unique_ptr<WireMessage>>(letter.contents),
-                         letter.pluggings);
-      continue;
-    }
-    message.link_sequence = letter.link_sequence;
-    message.after_idle = letter.after_idle;
-    letter.phy->arrive(step, message, letter.pluggings);
+  for_each_prefetched(
+      arriving_,
+      [](const Letter& letter, unsigned depth) {
+        letter.phy->prefetch_arrival(static_cast<WireStep>(letter.step), depth);
+        const Packet* packet = std::get_if<Packet>(&letter.contents);
+        if (depth == 0 && packet != nullptr) prefetch<kCacheLine>(packet->body.get());
+      },
+      [&message](Letter& letter) { open(letter, message); });
+}
+
+void Post::open(Letter& letter, WireMessage& blank) {
+  const auto step = static_cast<WireStep>(letter.step);
+  if (Packet* packet = std::get_if<Packet>(&letter.contents)) {
+    blank.packet = std::move(*packet);
+  } else if (const Word* word = std::get_if<Word>(&letter.contents)) {
+    blank.word = *word;
+  } else {
+    WireMessage& whole = *std::get<std::unique_ptr<WireMessage>>(letter.contents);
+    return letter.phy->arrive(step, whole, letter.pluggings);
   }
+  blank.link_sequence = letter.link_sequence;
+  blank.after_idle = letter.after_idle;
+  letter.phy->arrive(step, blank, letter.pluggings);
 }
 
 // Nodes do not see each other's order, so it is enough to sort each node's letters among the places

@@ -51,6 +51,7 @@ class Post {
   };
 
   void deliver();
+  static void open(Letter& letter, WireMessage& blank);
   void order_by_port();
 
   static inline Post* instance_ = nullptr;

@@ -35,6 +35,7 @@ class Endpoint {
 
   std::uint64_t packets_sent() const { return sent_; }
   std::uint64_t packets_delivered() const { return delivered_count_; }
+  const std::vector<std::unique_ptr<LocalPort>>& ports() const { return ports_; }
   void count(Counters& counters) const;
   void survey(Survey& survey);
 

@@ -4,11 +4,11 @@ namespace apevp {
 
 BareSwitch::BareLink::BareLink(std::string its_name, const LinkSpec& spec,
                                Outlet<PortProtocol> router)
-    : phy(Outlet<WireProtocol>::to<&LinkController::from_wire>(&controller)),
-      name(std::move(its_name)),
+    : name(std::move(its_name)),
+      controller(name.c_str(), spec, flow, router, Outlet<WireProtocol>::to<&Phy::from_link>(&phy)),
       flow(spec.params.channels),
-      controller(name.c_str(), spec, flow, router,
-                 Outlet<WireProtocol>::to<&Phy::from_link>(&phy)) {}
+      phy(Outlet<WireProtocol>::to<&LinkController::from_wire, &LinkController::prefetch_for_wire>(
+          &controller)) {}
 
 BareSwitch::BareSwitch(const std::string& name, const RouterParams& params, std::uint32_t channels,
                        const Specs& specs)
@@ -18,8 +18,9 @@ BareSwitch::BareSwitch(const std::string& name, const RouterParams& params, std:
     if (specs[port] == nullptr) continue;
     BareLink& link = links_[port].emplace(fmt::format("{}.link{}", name, port), *specs[port],
                                           crossbar_.inlet(port));
-    crossbar_.connect(port,
-                      Outlet<PortProtocol>::to<&LinkController::from_router>(&link.controller));
+    crossbar_.connect(
+        port, Outlet<PortProtocol>::to<&LinkController::from_router,
+                                       &LinkController::prefetch_for_router>(&link.controller));
   }
 }
 

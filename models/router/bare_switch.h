@@ -28,10 +28,10 @@ class BareSwitch final : public Fabric {
   struct BareLink {
     BareLink(std::string its_name, const LinkSpec& spec, Outlet<PortProtocol> router);
 
-    Phy phy;
     std::string name;
-    CreditFlowControl flow;
     LinkController controller;
+    CreditFlowControl flow;
+    Phy phy;
   };
 
   std::string router_name_;

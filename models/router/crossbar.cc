@@ -9,6 +9,7 @@ namespace apevp {
 Crossbar::Crossbar(const char* name, const RouterParams& params, std::uint32_t link_ports,
                    std::uint32_t channels)
     : log_(Component::kRouter, name),
+      total_stalls_(link_ports + params.local_ports),
       clock_(Clock::of(params.clock)),
       route_time_(clock_.cycles(params.route_cycles)),
       port_count_(link_ports + params.local_ports),
@@ -27,7 +28,7 @@ Crossbar::Crossbar(const char* name, const RouterParams& params, std::uint32_t l
 }
 
 Outlet<PortProtocol> Crossbar::inlet(std::uint32_t port) {
-  return Outlet<PortProtocol>::to<&Port::receive>(&ports_[port]);
+  return Outlet<PortProtocol>::to<&Port::receive, &Port::prefetch>(&ports_[port]);
 }
 
 void Crossbar::program(const RouteRegisters& registers) {
@@ -72,6 +73,30 @@ void Crossbar::Port::receive(PortStep step, PortMessage& message, Time /*delay*/
   if (step == PortStep::kDone) return crossbar->finish(at.port);
   if (step == PortStep::kWithdraw) return crossbar->withdraw(at);
   throw std::logic_error("a port sent a step that only the router may send");
+}
+
+void Crossbar::Port::prefetch(PortStep step, unsigned depth) const {
+  if (depth == 0) return apevp::prefetch<sizeof(Port)>(this);
+  if (depth > 1) {
+    if (step == PortStep::kDone && holder.port != kNobody) {
+      crossbar->ports_[holder.port].outlet.prefetch(PortStep::kRelease, 0);
+      apevp::prefetch<kCacheLine>(crossbar->fronts_[crossbar->slot(holder)].packet.body.get());
+    }
+    return;
+  }
+  // Nothing of the crossbar has been loaded yet, so this takes it for a torus node's.
+  const bool done = step == PortStep::kDone;
+  const std::size_t input =
+      done ? holder.port
+           : (reinterpret_cast<std::uintptr_t>(this) -
+              reinterpret_cast<std::uintptr_t>(crossbar->port_storage_.likely(0))) /
+                 sizeof(Port);
+  apevp::prefetch<2 * kCacheLine>(&crossbar->ports_);
+  apevp::prefetch<kCacheLine>(crossbar->lane_storage_.likely(2 * input));
+  if (step != PortStep::kRoom)
+    apevp::prefetch<kCacheLine>(crossbar->front_storage_.likely(2 * input));
+  if (done) apevp::prefetch<sizeof(Port)>(crossbar->port_storage_.likely(input));
+  if (step == PortStep::kOffer) apevp::prefetch<2 * kCacheLine>(&crossbar->torus_);
 }
 
 void Crossbar::offer(Route from, const PortMessage& message) {
@@ -122,9 +147,13 @@ void Crossbar::stop_waiting(Route from) {
   input.waiting_channels &= ~(1U << from.channel);
   if (input.waiting_channels == 0) waiting_.remove(from.port);
   if (routing_ == nullptr) return;
-  Port& output = ports_[lanes_[slot(from)].route.port];
+  const std::uint16_t index = lanes_[slot(from)].route.port;
+  Port& output = ports_[index];
   --output.wanted;
-  output.stalled.stop(Scheduler::instance().now());
+  if (!output.stalled.running()) return;
+  const Time now = Scheduler::instance().now();
+  output.stalled.stop(now);
+  total_stalls_[index].stop(now);
 }
 
 void Crossbar::find_route(Route from) {
@@ -154,7 +183,8 @@ void Crossbar::wake(Time time) {
   Scheduler& scheduler = Scheduler::instance();
   const Time edge = clock_.edge(std::max(time, scheduler.now()));
   if (!arbitration_.set(edge)) return;
-  scheduler.at(edge, Phase::kArbitration, Callback::to<&Crossbar::arbitrate>(this));
+  scheduler.at(edge, Phase::kArbitration, Callback::to<&Crossbar::arbitrate>(this),
+               prefetcher<&Crossbar::prefetch_arbitration, Crossbar>);
 }
 
 Time Crossbar::ready_time(Route from) const {
@@ -165,6 +195,31 @@ Time Crossbar::ready_time(Route from) const {
   const Port& output = ports_[lanes_[slot(from)].route.port];
   const bool outruns = output.output_word_time < ports_[from.port].input_word_time;
   return std::max(front.head_arrived + route_time_, outruns ? front.tail_arrived : 0);
+}
+
+void Crossbar::prefetch_arbitration(unsigned depth) const {
+  if (depth == 0) {
+    prefetch<2 * kCacheLine>(&ports_);
+    return prefetch<sizeof(Lane) * kInlineSlots>(lane_storage_.likely(0));
+  }
+  waiting_.each(port_count_, [&](std::uint16_t port) {
+    if (depth == 1) {
+      prefetch<sizeof(Port)>(&ports_[port]);
+      return prefetch<kCacheLine>(&fronts_[slot({port, 0})]);
+    }
+    const Port& input = ports_[port];
+    if (input.sending) return;
+    const std::size_t from =
+        slot({port, static_cast<std::uint8_t>(__builtin_ctz(input.waiting_channels))});
+    const Port& output = ports_[lanes_[from].route.port];
+    if (depth == 2) {
+      prefetch<sizeof(Port)>(&output);
+      prefetch<kCacheLine>(fronts_[from].packet.body.get());
+    } else if (output.holder.port == kNobody) {
+      input.outlet.prefetch(PortStep::kGrant, 0);
+      output.outlet.prefetch(PortStep::kHead, 0);
+    }
+  });
 }
 
 void Crossbar::arbitrate() {
@@ -200,6 +255,7 @@ Time Crossbar::bid(std::uint16_t index, PortSet& contested) {
     }
     if (lanes_[slot(to)].room < fronts_[slot(from)].packet.words()) {
       output.stalled.start(now);
+      total_stalls_[to.port].start(now);
       continue;
     }
     if (output.best_bid.port == kNobody) {

@@ -30,6 +30,9 @@ class Crossbar final : public RouterControl {
   void program(const RouteRegisters& registers) override;
   std::vector<BlockedPacket> blocked() const override;
   BusyTime* stall_meter(std::uint32_t port) override { return &ports_[port].stalled; }
+  std::optional<Time> total_stall(std::uint32_t port, Time now) const override {
+    return total_stalls_[port].read(now);
+  }
   /// In place of the registers' routes. With null, packets wait.
   void set_routing(const RoutingFunction* routing);
 
@@ -54,6 +57,7 @@ class Crossbar final : public RouterControl {
   };
   struct alignas(kCacheLine) Port {
     void receive(PortStep step, PortMessage& message, Time /*delay*/);
+    void prefetch(PortStep step, unsigned depth) const;
 
     Crossbar* crossbar = nullptr;
     Outlet<PortProtocol> outlet;
@@ -98,6 +102,7 @@ class Crossbar final : public RouterControl {
   void stop_waiting(Route from);
 
   void arbitrate();
+  void prefetch_arbitration(unsigned depth) const;
   Time bid(std::uint16_t input, PortSet& contested);
   Time ready_time(Route from) const;
   void grant(Route from);
@@ -109,6 +114,8 @@ class Crossbar final : public RouterControl {
   std::size_t slot(Route at) const { return std::size_t{at.port} * channels_ + at.channel; }
 
   Logger log_;
+  /// Like the ports' meters, but never restarted.
+  std::vector<BusyTime> total_stalls_;
   /// Tosses the coins of random ties.
   std::optional<Random> random_;
 
@@ -125,11 +132,11 @@ class Crossbar final : public RouterControl {
   Switching switching_;
   Arbitration policy_;
   const RoutingFunction* routing_ = nullptr;
-  std::optional<TorusRouting> torus_;
   /// The inputs with a waiting packet.
   PortSet waiting_;
+  std::optional<TorusRouting> torus_;
 
-  InlineStorage<Lane, kInlineSlots> lane_storage_;
+  alignas(kCacheLine) InlineStorage<Lane, kInlineSlots> lane_storage_;
   InlineStorage<Port, kInlinePorts> port_storage_;
   alignas(kCacheLine) InlineStorage<Front, kInlineSlots> front_storage_;
 };

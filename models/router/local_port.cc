@@ -56,6 +56,8 @@ void LocalPort::from_router(PortStep step, const PortMessage& message, Time /*de
     if (!buffered_.empty()) offer_front();
     start_injection();
   } else if (step == PortStep::kHead) {
+    ++stats_.ejected;
+    stats_.words_ejected += message.packet->words();
     eject_begun_ = now;
     eject_end_ = now + message.packet->words() * word_time_;
     eject_busy_.add(now, eject_end_);
@@ -75,6 +77,8 @@ void LocalPort::start_injection() {
   injecting_ = true;
   inject_begun_ = scheduler_.now();
   inject_buffer_.add(words * kWordBytes, inject_begun_);
+  ++stats_.injected;
+  stats_.buffer_peak = std::max(stats_.buffer_peak, inject_buffer_.level());
   const Time begin = clock_.edge(inject_begun_);
   const Time end = clock_.edge(begin + words * word_time_);
   inject_busy_.add(begin, end);

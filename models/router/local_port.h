@@ -20,6 +20,14 @@ class LocalPort {
   /// A packet is whole in the receive buffer, and holds its space there until `free`.
   using Ejected = std::function<void(Packet packet)>;
 
+  struct Stats {
+    std::uint64_t injected = 0;
+    std::uint64_t ejected = 0;
+    std::uint64_t words_ejected = 0;
+    /// Of the injection buffer, in bytes.
+    std::uint32_t buffer_peak = 0;
+  };
+
   LocalPort(const RouterParams& params, std::uint32_t receive_buffer, Injected injected,
             Ejected ejected);
 
@@ -31,6 +39,7 @@ class LocalPort {
   void inject(SharedBody body);
   void free(std::uint32_t words);
   void survey(Survey& survey, std::uint32_t index);
+  const Stats& stats() const { return stats_; }
 
  private:
   struct Buffered {
@@ -52,6 +61,7 @@ class LocalPort {
   Clock clock_;
   Time word_time_;
   Time pipeline_;
+  Stats stats_;
   Track injections_{"injection"};
   Track ejections_{"ejection"};
 

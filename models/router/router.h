@@ -17,6 +17,9 @@ class Router final : public RouterBlock {
   void program(const RouteRegisters& registers) override { crossbar_.program(registers); }
   std::vector<BlockedPacket> blocked() const override { return crossbar_.blocked(); }
   BusyTime* stall_meter(std::uint32_t port) override { return crossbar_.stall_meter(port); }
+  std::optional<Time> total_stall(std::uint32_t port, Time now) const override {
+    return crossbar_.total_stall(port, now);
+  }
 
   /// With null, packets wait.
   void set_routing(std::unique_ptr<RoutingFunction> routing);

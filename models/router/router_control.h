@@ -24,6 +24,8 @@ class RouterControl {
   virtual std::vector<BlockedPacket> blocked() const = 0;
   /// For how long the output has stood idle for want of room alone. Null if that is not known.
   virtual BusyTime* stall_meter(std::uint32_t /*port*/) { return nullptr; }
+  /// The same, since the run began.
+  virtual std::optional<Time> total_stall(std::uint32_t /*port*/, Time /*now*/) const { return {}; }
 
  protected:
   ~RouterControl() = default;

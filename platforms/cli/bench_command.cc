@@ -120,7 +120,7 @@ void add_rows(const Benchmark& benchmark, const std::vector<HostReport>& hosts, 
 }
 
 Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
-  RunOptions options = read_simulation_options(arguments);
+  RunOptions options = read_simulation_options(platform, arguments);
   const BenchRequest request = read_request(arguments, options.seed);
   const std::vector<std::string>& collectives = collective_kinds();
   const Benchmark benchmark = std::count(collectives.begin(), collectives.end(), request.kind) != 0

@@ -5,6 +5,7 @@
 #include "models/base/log.h"
 #include "platforms/cli/recordings.h"
 #include "platforms/cli/rtl_options.h"
+#include "platforms/cli/run_progress.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 
@@ -36,6 +37,9 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands{run_command(), bench_command(), traffic_command()};
   for (Command& simulation : commands) {
     simulation.uses_ranks = true;
+    simulation.options.push_back({"ports", "WHICH",
+                                  "Show the counters of switch ports: all, a NODE, or NODE:PORT as "
+                                  "in 0:x+ or all:local0. It may be repeated"});
     simulation.options.push_back({"dry-run", "", "Check the input, and simulate nothing"});
   }
   commands.push_back(sweep_command());
@@ -90,7 +94,7 @@ std::vector<Option> simulation_options() {
   return options;
 }
 
-RunOptions read_simulation_options(const Arguments& arguments) {
+RunOptions read_simulation_options(const Platform& platform, const Arguments& arguments) {
   RunOptions options;
   options.seed = arguments.parse("seed", parse_count);
   if (arguments.given("time-limit")) {
@@ -103,6 +107,12 @@ RunOptions read_simulation_options(const Arguments& arguments) {
   }
   options.dry_run = arguments.given("dry-run");
   options.record_traffic = arguments.given("record");
+  for (const std::string& text : arguments.all("ports")) {
+    arguments.parse("ports", [&](const std::string&) {
+      options.ports.add(text, platform.topology.dims, platform.router.local_ports);
+    });
+  }
+  options.on_progress = show_run_progress;
   read_log_levels(arguments);
   return options;
 }
@@ -146,7 +156,9 @@ std::optional<OutputFile> open_output(const Arguments& arguments, const std::str
   if (!arguments.given(option)) return std::nullopt;
   const OutputFile file(option, arguments.text(option));
   std::vector<std::string> inputs = arguments.operands();
-  if (arguments.given("stimulus")) inputs.push_back(arguments.text("stimulus"));
+  for (const char* input : {"stimulus", "replay"}) {
+    if (arguments.given(input)) inputs.push_back(arguments.text(input));
+  }
   for (const std::string& input : inputs) {
     std::error_code ignored;
     if (!file.replaces(input) || !std::filesystem::exists(input, ignored)) continue;

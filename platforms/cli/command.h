@@ -63,7 +63,7 @@ Option set_option();
 /// The options of every command that simulates.
 std::vector<Option> simulation_options();
 /// Also sets the log levels.
-RunOptions read_simulation_options(const Arguments& arguments);
+RunOptions read_simulation_options(const Platform& platform, const Arguments& arguments);
 void read_log_levels(const Arguments& arguments);
 
 /// The options that name a file to write.

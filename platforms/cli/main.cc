@@ -8,6 +8,7 @@
 #include "platforms/cli/command.h"
 #include "platforms/cli/crew.h"
 #include "platforms/cli/output_file.h"
+#include "platforms/cli/port_report.h"
 #include "platforms/cli/recordings.h"
 #include "platforms/cli/standard_output.h"
 #include "platforms/config/describe.h"
@@ -125,6 +126,7 @@ int execute(const Command& command, const Words& words) {
   const Cost cost = total_cost(wall.count(), !platform);
   if (!first) return 0;
   if (interrupt::requested()) mark_interrupted(result.outcome);
+  report_ports(result);
   report(command, result, quiet);
   if (json) json->write(to_json_text(command.name, input_words(arguments), result, cost));
   if (csv) csv->write(to_csv_text(result.sheet.is_null() ? result.rows : result.sheet));

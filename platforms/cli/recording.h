@@ -29,7 +29,7 @@ class Recording {
   bool admit(Time begin, Time end) {
     if (full_at_ || end < limits_.from || begin > limits_.to) return false;
     empty_ = false;
-    if (stream_.size() >= limits_.bytes) full_at_ = Scheduler::kernel_time();
+    if (stream_.size() >= limits_.bytes) full_at_ = Scheduler::time();
     return !full_at_;
   }
   OutputStream& stream() { return stream_; }

@@ -93,7 +93,7 @@ RtlRun::RtlRun(const Platform& platform, const Arguments& arguments, std::uint64
     }
   }
   if (arguments.given("waves")) read_wave_options(platform, arguments);
-  testbed_.on_failure = pause_simulation;
+  testbed_.on_failure = halt_simulation;
 }
 
 void RtlRun::read_wave_options(const Platform& platform, const Arguments& arguments) {

@@ -6,6 +6,7 @@
 
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
+#include "platforms/cli/run_progress.h"
 #include "platforms/cli/software_options.h"
 #include "platforms/cli/table.h"
 #include "platforms/cli/usage_report.h"
@@ -83,7 +84,7 @@ void add_usage(const Platform& platform, const std::vector<HostReport>& hosts, R
 }
 
 Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
-  RunOptions options = read_simulation_options(arguments);
+  RunOptions options = read_simulation_options(platform, arguments);
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
   options.rtl = &rtl.testbed();
   const std::string name = arguments.operands().size() > 1 ? arguments.operands()[1] : "selftest";
@@ -95,6 +96,7 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
   job.arguments.insert(job.arguments.end(), arguments.tail().begin(), arguments.tail().end());
   if (!quiet) {
     job.echo = [](std::uint32_t node, std::string_view line) {
+      show_run_progress(std::nullopt);
       std::cout << fmt::format("[{}] {}\n", node, line) << std::flush;
     };
   }

@@ -1,120 +1,138 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 
+#include "models/packet/packet.h"
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
 #include "platforms/cli/table.h"
-#include "platforms/cluster/traffic.h"
-#include "platforms/config/text.h"
-#include "platforms/config/units.h"
+#include "platforms/cli/traffic_options.h"
+#include "platforms/cli/usage_report.h"
+#include "platforms/ranks/ranks.h"
 
 namespace apevp::cli {
 namespace {
 
-// A packet carries its time of birth in the 48 bits of its address.
-constexpr Time kLongestPhase = 100 * kSecond;
-constexpr std::size_t kMostLoads = 1000;
-// A source makes at most one packet per word time, and the shortest packet has two words.
-constexpr double kLargestLoad = 2;
-
-std::vector<double> parse_loads(const std::string& text) {
-  std::vector<double> loads;
-  for (const std::string& item : config::split(text, ',')) {
-    loads.push_back(parse_number(item));
-    if (loads.back() <= kLargestLoad) continue;
-    throw InputError(fmt::format("{} is more than {}; a load of 1 fills one link",
-                                 config::quote(item), kLargestLoad));
-  }
-  if (loads.size() > kMostLoads) throw InputError(fmt::format("more than {} loads", kMostLoads));
-  return loads;
+void warn_once(const std::string& text) {
+  if (Ranks::world().is_first()) std::cerr << "apevp: warning: " + text + '\n';
 }
 
-Time parse_phase(const std::string& text) {
-  const Time time = parse_time(text);
-  if (time <= kLongestPhase) return time;
-  throw InputError(
-      fmt::format("{} is more than {}", config::quote(text), spell_time(kLongestPhase)));
-}
-
-TrafficParams read_params(const Platform& platform, const Arguments& arguments) {
-  TrafficParams params;
-  arguments.parse("pattern", [](const std::string& text) { return choose(text, {"uniform"}); });
-  params.loads = arguments.parse("load", parse_loads);
-  const std::uint64_t payload = arguments.parse("payload", parse_size);
-  if (arguments.given("payload") && payload > platform.nic.max_payload) {
-    throw InputError(fmt::format("--payload: {} is more than nic.max_payload, which is {}",
-                                 spell_size(payload), spell_size(platform.nic.max_payload)));
-  }
-  params.payload =
-      static_cast<std::uint32_t>(std::min<std::uint64_t>(payload, platform.nic.max_payload));
-  params.warmup = arguments.parse("warmup", parse_phase);
-  params.duration = arguments.parse("duration", parse_phase);
-  if (params.duration == 0) throw InputError("--duration: it must be more than 0");
-  params.drain = !arguments.given("no-drain");
-  return params;
-}
-
-void warn_if_unsure(const TrafficPoint& point, const TrafficParams& params) {
+/// Why a point's figures may be wrong.
+std::vector<std::string> doubts_of(const TrafficPoint& point, Time warmup, Time duration) {
   constexpr std::uint64_t kFewestPackets = 100;
   constexpr Time kWarmupTransits = 2;
   constexpr Time kWindowTransits = 4;
-  if (point.offered_load == 0) return;
-  std::string causes;
+  std::vector<std::string> doubts;
+  if (point.offered_load == 0) return doubts;
   const auto require = [&](const char* option, Time given, Time transits) {
     if (given >= transits * point.transit) return;
-    causes += fmt::format("; {} is under {} times the {} that a packet spends in the network",
-                          option, transits, format_time(point.transit));
+    doubts.push_back(fmt::format("{} is under {} times the {} that a packet spends in the network",
+                                 option, transits, format_time(point.transit)));
   };
-  require("--warmup", params.warmup, kWarmupTransits);
-  require("--duration", params.duration, kWindowTransits);
-  if (point.latency.count() < kFewestPackets) {
-    causes +=
-        fmt::format("; only {} packets were measured, so raise --duration", point.latency.count());
+  require("--warmup", warmup, kWarmupTransits);
+  require("--duration", duration, kWindowTransits);
+  if (const auto rise = point.tally.latency_rise(); rise && !point.saturated) {
+    doubts.push_back(fmt::format(
+        "latency still rose by {:.0f}% during the window, so --warmup is too short", 100 * *rise));
   }
-  if (causes.empty()) return;
-  std::cerr << fmt::format(
-      "apevp: warning: at load {}, the figures and 'saturated' may be wrong{}\n",
-      point.offered_load, causes);
+  if (const std::uint64_t packets = point.tally.latency().count(); packets < kFewestPackets) {
+    doubts.push_back(fmt::format("only {} packets were measured, so raise --duration", packets));
+  }
+  return doubts;
 }
 
-Json row_of(const TrafficPoint& point) {
-  Json row{{"offered_load", point.offered_load},
+Json traffic_row(const TrafficPoint& point, bool is_trace) {
+  const Histogram& latency = point.tally.latency();
+  const auto measured = [&](const auto& value_of) {
+    return latency.count() != 0 ? Json(value_of()) : Json();
+  };
+  Json row{{"offered_load", point.offered_load ? Json(*point.offered_load) : Json()},
            {"accepted_load", point.accepted_load},
-           {"latency_avg_ns", nullptr},
-           {"latency_p99_ns", nullptr},
-           {"hops_avg", nullptr},
-           {"saturated", point.saturated},
-           {"packets", point.latency.count()}};
-  if (point.latency.count() == 0) return row;
-  row["latency_avg_ns"] = point.latency.mean() / kNanosecond;
-  row["latency_p99_ns"] = nanoseconds(point.latency.percentile(99));
-  row["hops_avg"] = static_cast<double>(point.hops) / static_cast<double>(point.latency.count());
+           {"latency_avg_ns", measured([&] { return latency.mean() / kNanosecond; })}};
+  // A mean that grows with the window has no interval, and a trace is not a sample.
+  const std::optional<double> margin = point.tally.latency_margin();
+  row["latency_ci95_ns"] =
+      margin && !point.saturated && !is_trace ? Json(*margin / kNanosecond) : Json();
+  row["latency_min_ns"] = measured([&] { return nanoseconds(latency.least()); });
+  for (const auto& [name, permille] :
+       {std::pair{"p50", 500U}, {"p90", 900U}, {"p99", 990U}, {"p999", 999U}, {"max", 1000U}}) {
+    row[fmt::format("latency_{}_ns", name)] =
+        measured([&, rank = permille] { return nanoseconds(latency.quantile(rank)); });
+  }
+  row["hops_avg"] = measured([&] {
+    return static_cast<double>(point.tally.hops()) / static_cast<double>(latency.count());
+  });
+  row["saturated"] = point.saturated;
+  row["packets"] = is_trace ? point.tally.packets_delivered() : latency.count();
+  if (is_trace) {
+    row["messages"] = latency.count();
+    row["completion_ns"] = measured([&] { return nanoseconds(point.tally.last_delivery()); });
+  }
   return row;
 }
 
-Result traffic(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
-  RunOptions options = read_simulation_options(arguments);
-  if (platform.rtl.dma.any()) {
-    std::cerr << "apevp: warning: rtl.dma has no effect, as traffic runs the network alone\n";
+std::string load_table(const Json& rows) {
+  const auto load = [](const Json& value) {
+    return figure(value, value.is_number() && value > 0 && value < 0.01 ? 5 : 3);
+  };
+  std::vector<TableRow> table{{"offered", "accepted", "latency (ns)", "+-95%", "p50", "p99", "hops",
+                               "packets", "saturated", "bottleneck"}};
+  for (const Json& row : rows) {
+    table.push_back(
+        {load(row["offered_load"]), load(row["accepted_load"]), figure(row["latency_avg_ns"], 1),
+         figure(row["latency_ci95_ns"], 1), figure(row["latency_p50_ns"], 1),
+         figure(row["latency_p99_ns"], 1), figure(row["hops_avg"], 2), figure(row["packets"], 0),
+         row["saturated"] == true ? "yes" : "no", row["bottleneck"].get<std::string>()});
   }
+  return format_table(table);
+}
+
+void add_saturation(const TrafficRun& run, Result& result) {
+  result.fields["saturation_load"] = run.saturation_load ? Json(*run.saturation_load) : Json();
+  if (run.saturation_load) {
+    result.report +=
+        fmt::format("saturation: the highest load carried is {}\n", *run.saturation_load);
+  } else if (run.outcome.status == RunStatus::kOk) {
+    result.report += fmt::format("saturation: none up to a load of {}\n", kLargestLoad);
+  }
+}
+
+Result traffic(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
+  RunOptions options = read_simulation_options(platform, arguments);
+  if (platform.rtl.dma.any()) warn_once("rtl.dma has no effect, as traffic runs the network alone");
   RtlRun rtl(platform, arguments, options.seed, rtl_blocks(platform));
   options.rtl = &rtl.testbed();
-  const TrafficParams params = read_params(platform, arguments);
-  if (options.dry_run) throw DryRunEnded();
+  const TrafficParams params = read_traffic_params(platform, arguments);
+  const bool is_trace = !params.messages.empty();
   const TrafficRun finished = run_traffic(platform, options, params);
+
   Result result{finished.outcome, options.seed};
-  std::vector<TableRow> table{
-      {"offered", "accepted", "latency (ns)", "p99 (ns)", "hops", "packets", "saturated"}};
+  result.fields["options"] = {
+      {"pattern", is_trace
+                      ? "replay"
+                      : pattern_names()[static_cast<std::size_t>(params.destinations.pattern)]},
+      {"payload_bytes", params.payload}};
+  UsageReport usage(platform, packet_words(params.payload, false) * kWordBytes);
   for (const TrafficPoint& point : finished.points) {
-    warn_if_unsure(point, params);
-    const Json& row = result.rows.emplace_back(row_of(point));
-    table.push_back({figure(row["offered_load"], 3), figure(row["accepted_load"], 3),
-                     figure(row["latency_avg_ns"], 1), figure(row["latency_p99_ns"], 1),
-                     figure(row["hops_avg"], 2), figure(row["packets"], 0),
-                     point.saturated ? "yes" : "no"});
+    Json row = traffic_row(point, is_trace);
+    const std::vector<std::string> doubts =
+        is_trace ? std::vector<std::string>() : doubts_of(point, params.warmup, params.duration);
+    row["warnings"] = doubts;
+    row.update(usage.add_row(result.rows.size(), point.usage,
+                             point.saturated ? Drive::kOverload : Drive::kCarriedLoad));
+    result.rows.push_back(row);
+    if (doubts.empty()) continue;
+    warn_once(fmt::format("at load {}, the figures and 'saturated' may be wrong; {}",
+                          point.offered_load.value_or(0), fmt::join(doubts, "; ")));
   }
-  result.report = format_table(table);
+  result.report = load_table(result.rows);
+  if (params.seeks_saturation) add_saturation(finished, result);
+  if (is_trace && !result.rows.empty()) {
+    result.report += fmt::format("messages delivered: {}, the last after {} ns\n",
+                                 figure(result.rows[0]["messages"], 0),
+                                 figure(result.rows[0]["completion_ns"], 1));
+  }
+  usage.finish(result);
   rtl.finish(result);
   return result;
 }
@@ -124,16 +142,11 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
 Command traffic_command() {
   Command command;
   command.name = "traffic";
-  command.summary = "Put synthetic load on the network alone";
+  command.summary = "Put synthetic load, or a trace, on the network alone";
   command.details =
       "Load is header, payload and footer words per node per link word time.\n"
       "Latency includes the wait at the source.\n";
-  command.options = {{"pattern", "NAME", "uniform: any node, the source included", "uniform"},
-                     {"load", "LOADS", "A list; each is run in turn", "0.1,0.2,0.4"},
-                     {"payload", "SIZE", "Of each packet, at most nic.max_payload", "256B"},
-                     {"warmup", "TIME", "Before the measured window", "5us"},
-                     {"duration", "TIME", "Of the measured window; then the sources stop", "20us"},
-                     {"no-drain", "", "Do not wait for the packets that are still under way"}};
+  command.options = traffic_options();
   for (const Option& option : simulation_options()) command.options.push_back(option);
   command.run = traffic;
   return command;

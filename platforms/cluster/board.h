@@ -15,6 +15,8 @@ namespace apevp {
 struct NodeSoftware {
   HostFactory make_host;
   std::function<std::unique_ptr<FirmwareCore>()> make_firmware;
+  /// Called once the nodes are built.
+  std::function<void()> on_start{};
 };
 
 /// One node: a host, a GPU and the NIC, on a bus.

@@ -1,33 +1,35 @@
 #include "platforms/cluster/cluster.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "platforms/cluster/curfew.h"
 #include "platforms/cluster/faults.h"
+#include "platforms/cluster/gather.h"
+#include "platforms/cluster/lockstep.h"
 #include "platforms/cluster/network.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
+#include "platforms/tools/interrupt.h"
 
 namespace apevp {
 namespace {
 
-// Measured after boot, before the application has allocated anything.
-constexpr std::uint64_t kBytesPerBoard = std::uint64_t{160} * kKibibyte;
-
 struct Cluster {
+  explicit Cluster(const Platform& platform)
+      : partition(Torus(platform).nodes()), curfew(platform) {}
+  Board& board(std::uint32_t node) { return *boards[node - partition.begin()]; }
+
+  Partition partition;
+  /// This rank's.
   std::vector<std::unique_ptr<Board>> boards;
-  std::optional<Curfew> curfew;
+  Curfew curfew;
   std::optional<Network> network;
   std::optional<MisuseLog> misuses;
   std::optional<Faults> faults;
+  std::optional<Lockstep> lockstep;
   std::vector<TracedMessage> traffic;
 };
-
-Faults::Nodes nodes_of(const std::vector<std::unique_ptr<Board>>& boards) {
-  const auto has_ended = [](const auto& board) { return board->host().has_ended(); };
-  return {[&boards](std::uint32_t node) -> NicModule& { return boards[node]->nic(); },
-          [&boards, has_ended] { return std::all_of(boards.begin(), boards.end(), has_ended); }};
-}
 
 bool has_failed(const HostReport& host) { return host.exit_code.value_or(0) != 0; }
 
@@ -50,7 +52,7 @@ void add_findings(const std::vector<HostReport>& hosts, Findings& findings) {
   }
 }
 
-void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
+void judge(ClusterRun& run, Stop stop, Time end, const Cluster& cluster) {
   const auto any = [&](auto predicate) {
     return std::any_of(run.hosts.begin(), run.hosts.end(), predicate);
   };
@@ -59,17 +61,21 @@ void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
   for (const HostReport& host : run.hosts) {
     outcome.simulated = std::max(outcome.simulated, host.ended);
   }
-  if (unfinished) outcome.simulated = stop == Stop::kTimeLimit ? limit : Scheduler::kernel_time();
+  if (unfinished) outcome.simulated = end;
 
   const auto firmware_failed = [](const FirmwareCore::Report& report) { return report.failed; };
-  if (any(has_failed) || std::any_of(run.firmware.begin(), run.firmware.end(), firmware_failed)) {
+  if (interrupt::requested() && unfinished) {
+    outcome.status = RunStatus::kFailed;
+    outcome.diagnosis = fmt::format("interrupted after {} of simulated time", format_time(end));
+  } else if (any(has_failed) ||
+             std::any_of(run.firmware.begin(), run.firmware.end(), firmware_failed)) {
     outcome.status = RunStatus::kFailed;
     outcome.diagnosis = "the software failed";
   } else if (!unfinished) {
     return;
   } else if (stop == Stop::kTimeLimit) {
     outcome.status = RunStatus::kTimeout;
-    outcome.diagnosis = fmt::format("the time limit of {} has come", spell_time(limit));
+    outcome.diagnosis = fmt::format("the time limit of {} has come", spell_time(end));
   } else {
     outcome.status = RunStatus::kDeadlock;
     outcome.diagnosis = stop == Stop::kPaused ? "a program is stuck" : "nothing more can happen";
@@ -79,12 +85,12 @@ void judge(ClusterRun& run, Stop stop, Time limit, const Network& network) {
     if (!run.firmware[node].trouble.empty()) findings.add(node, run.firmware[node].trouble);
   }
   add_findings(run.hosts, findings);
-  if (outcome.status == RunStatus::kDeadlock) {
+  if (outcome.status == RunStatus::kDeadlock || interrupt::requested()) {
     for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
       if (run.hosts[node].exit_code) findings.add(node, run.hosts[node].state);
     }
   }
-  network.diagnose(findings, Scheduler::instance().idle());
+  cluster.network->diagnose(findings, cluster.lockstep->at_rest());
   outcome.diagnosis += findings.lines();
 }
 
@@ -92,22 +98,29 @@ void check_misuse(Cluster& cluster, const RunOptions& options) {
   MisuseLog& log = cluster.misuses.emplace(options.misuse, options.on_misuse);
   if (options.misuse == MisusePolicy::kOff) return;
   const bool stops = options.misuse == MisusePolicy::kFail;
-  for (std::uint32_t node = 0; node < cluster.boards.size(); ++node) {
-    cluster.boards[node]->check_misuse([&log, node, stops](const Misuse& misuse) {
+  for (std::uint32_t node = cluster.partition.begin(); node < cluster.partition.end(); ++node) {
+    cluster.board(node).check_misuse([&log, node, stops](const Misuse& misuse) {
       log.add(node, misuse);
-      if (stops && sc_core::sc_get_status() == sc_core::SC_RUNNING) pause_simulation();
+      if (stops) stop_simulation();
     });
   }
 }
 
 void judge_misuse(Cluster& cluster, MisusePolicy policy, Stop stop, Outcome& outcome) {
   const MisuseLog& log = cluster.misuses.value();
-  const bool stopped_run = log.occurrences() != 0;
-  for (const auto& board : cluster.boards) board->finish_checking(stop == Stop::kAtRest);
+  const bool fails = policy == MisusePolicy::kFail;
+  const bool stopped_run = fails && !log.gather_findings().empty();
+  for (const auto& board : cluster.boards) {
+    if (!stopped_run) board->finish_checking(stop == Stop::kAtRest);
+  }
   log.summarise();
-  outcome.counters.add("misuses", log.occurrences());
-  outcome.misuses = log.findings();
-  if (policy != MisusePolicy::kFail || outcome.misuses.empty()) return;
+  outcome.misuses = log.gather_findings();
+  const std::vector<std::uint64_t> counts = gather_shares(log.occurrences());
+  outcome.counters.add("misuses",
+                       fails ? outcome.misuses.size()
+                             : std::accumulate(counts.begin(), counts.end(), std::uint64_t{0}));
+  if (!fails || outcome.misuses.empty()) return;
+  if (stopped_run) outcome.simulated = outcome.misuses.front().first.time;
   // What only the end of the run could show leaves the verdict on the run worth reading.
   const bool keeps_verdict = !stopped_run && outcome.status != RunStatus::kOk;
   outcome.diagnosis =
@@ -115,54 +128,80 @@ void judge_misuse(Cluster& cluster, MisusePolicy policy, Stop stop, Outcome& out
   outcome.status = RunStatus::kFailed;
 }
 
-Stop simulate(const Cluster& cluster, Time limit) {
-  const Stop stop = simulate_until(limit);
-  const auto spins = [](const auto& board) { return board->host().report().spinning; };
-  const bool spins_to_limit = stop == Stop::kAtRest && limit < kEndOfTime &&
-                              std::any_of(cluster.boards.begin(), cluster.boards.end(), spins);
-  return spins_to_limit ? Stop::kTimeLimit : stop;
+// Whatever depends on all nodes at once is decided between two runs of the kernel.
+Stop simulate(Cluster& cluster, Time limit) {
+  for (;;) {
+    const Time now = cluster.lockstep->now();
+    const Time until =
+        std::min({limit, cluster.curfew.next_look(), cluster.faults->next_after(now)});
+    const Stop stop = cluster.lockstep->run(until);
+    if (stop == Stop::kPaused || (stop == Stop::kTimeLimit && until == limit)) return stop;
+    const Census census = Census::take(cluster.boards);
+    if (stop == Stop::kAtRest) {
+      return census.any_spinning && limit < kEndOfTime ? Stop::kTimeLimit : stop;
+    }
+    if (census.all_ended) cluster.faults->disarm();
+    if (until == cluster.curfew.next_look() && cluster.curfew.has_come(census))
+      return Stop::kPaused;
+  }
+}
+
+void build(Cluster& cluster, const Platform& platform, const RunOptions& options,
+           const NodeSoftware& software) {
+  std::vector<Fabric*> switches(Torus(platform).nodes());
+  for (std::uint32_t node = cluster.partition.begin(); node < cluster.partition.end(); ++node) {
+    Board& board = *cluster.boards.emplace_back(std::make_unique<Board>(
+        fmt::format("node{}", node).c_str(), platform, node, software, options));
+    if (options.record_traffic) board.record_traffic(cluster.traffic);
+    switches[node] = &board.fabric();
+  }
+  const Network& network =
+      cluster.network.emplace("cables", platform, options.seed, std::move(switches));
+  check_misuse(cluster, options);
+  cluster.faults.emplace(platform.faults, network, [&cluster](std::uint32_t node) -> NicModule& {
+    return cluster.board(node).nic();
+  });
+  cluster.lockstep.emplace(network, [&options](Time now) {
+    if (options.on_progress) options.on_progress(RunProgress{-1, now, "running"});
+  });
+}
+
+ClusterRun collect(Cluster& cluster, const RunOptions& options, Time end) {
+  ClusterRun run;
+  Outcome& outcome = run.outcome;
+  outcome.traffic = std::move(cluster.traffic);
+  for (std::uint32_t node = cluster.partition.begin(); node < cluster.partition.end(); ++node) {
+    Board& board = cluster.board(node);
+    board.host().finish(end, outcome.counters);
+    run.firmware.push_back(board.firmware().finish(outcome.counters));
+    run.hosts.push_back(board.host().report());
+    board.count(outcome.counters);
+    options.ports.read(node, board.fabric(), board.nic().interface().endpoint(), end,
+                       outcome.ports);
+  }
+  cluster.network->count(outcome.counters);
+  cluster.faults->conclude(outcome.counters);
+  gather(run);
+  return run;
 }
 
 }  // namespace
 
 ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
                        const NodeSoftware& software, Supervisor* supervisor) {
-  const std::uint32_t nodes = Torus(platform).nodes();
-  check_fits_machine(nodes, kBytesPerBoard);
-  static auto& cluster = *new Cluster;
-  std::vector<Fabric*> switches;
-  for (std::uint32_t node = 0; node < nodes; ++node) {
-    cluster.boards.push_back(std::make_unique<Board>(fmt::format("node{}", node).c_str(), platform,
-                                                     node, software, options));
-    if (options.record_traffic) cluster.boards.back()->record_traffic(cluster.traffic);
-    switches.push_back(&cluster.boards.back()->fabric());
-  }
-  const Network& network =
-      cluster.network.emplace("cables", platform, options.seed, std::move(switches));
-  check_misuse(cluster, options);
-  const Faults& faults = cluster.faults.emplace(platform.faults, network, nodes_of(cluster.boards));
-
-  if (platform.host.cpu != HostCpu::kNative ||
-      platform.firmware.kind != FirmwareChoice::Kind::kNative) {
-    cluster.curfew.emplace(cluster.boards);
-  }
-
+  static auto& cluster = *new Cluster(platform);
+  build(cluster, platform, options, software);
   if (supervisor != nullptr) supervisor->attach(cluster.boards);
+  if (software.on_start) software.on_start();
   Stop stop = simulate(cluster, options.time_limit);
-  while (supervisor != nullptr && supervisor->revives(stop))
+  while (supervisor != nullptr && supervisor->revives(stop)) {
     stop = simulate(cluster, options.time_limit);
-  const Time end = stop == Stop::kTimeLimit ? options.time_limit : Scheduler::kernel_time();
-  ClusterRun run;
-  run.outcome.traffic = std::move(cluster.traffic);
-  for (const auto& board : cluster.boards) {
-    board->host().finish(end, run.outcome.counters);
-    run.firmware.push_back(board->firmware().finish(run.outcome.counters));
-    run.hosts.push_back(board->host().report());
-    board->count(run.outcome.counters);
   }
-  network.count(run.outcome.counters);
-  faults.conclude(run.outcome.counters);
-  judge(run, stop, options.time_limit, network);
+  if (options.on_progress) options.on_progress(std::nullopt);
+
+  const Time end = stop == Stop::kTimeLimit ? options.time_limit : cluster.lockstep->now();
+  ClusterRun run = collect(cluster, options, end);
+  judge(run, stop, end, cluster);
   judge_misuse(cluster, options.misuse, stop, run.outcome);
   judge_rtl(*options.rtl, run.outcome);
   return run;

@@ -6,6 +6,9 @@
 
 namespace apevp {
 
+/// Measured after boot, before the application has allocated anything.
+inline constexpr std::uint64_t kBytesPerBoard = std::uint64_t{160} * kKibibyte;
+
 struct ClusterRun {
   Outcome outcome;
   std::vector<HostReport> hosts;
@@ -24,7 +27,7 @@ class Supervisor {
   ~Supervisor() = default;
 };
 
-/// Builds every node, and runs until their software has ended or cannot go on.
+/// Collective. Builds this rank's nodes, and runs until their software has ended or cannot go on.
 /// A process can do this once. The models are never destroyed, which would take quadratic time.
 ClusterRun run_cluster(const Platform& platform, const RunOptions& options,
                        const NodeSoftware& software, Supervisor* supervisor = nullptr);

@@ -14,32 +14,42 @@ bool covers(FaultEvent aim, FaultEvent event) {
 
 }  // namespace
 
-Faults::Faults(const std::vector<Fault>& faults, const Network& network, Nodes nodes)
-    : network_(network), nodes_(std::move(nodes)) {
+Faults::Faults(const std::vector<Fault>& faults, const Network& network, Nics nics)
+    : network_(network), partition_(network.torus().nodes()), nics_(std::move(nics)) {
   for (const Fault& fault : faults) {
     Aimed& aimed = all_.emplace_back(Aimed{fault, fmt::format("node{}", fault.node)});
     if (!fault.on) {
       scheduler_.at(fault.at, [this, &aimed] { strike_on_time(aimed); });
+      times_.insert(fault.at);
       continue;
     }
+    if (!partition_.has(fault.node)) continue;
     if (watching_.count(fault.node) == 0) watch(fault.node);
     watching_[fault.node].push_back(&aimed);
   }
 }
 
+Time Faults::next_after(Time time) const {
+  const auto next = times_.upper_bound(time);
+  return next != times_.end() ? *next : kNever;
+}
+
+// Every rank comes here, since it may have the far end of the cable.
 void Faults::strike_on_time(Aimed& aimed) {
   const Fault& fault = aimed.fault;
-  if (nodes_.have_ended && nodes_.have_ended()) return;
-  if (!fault.is_of_link()) {
+  const bool here = partition_.has(fault.node);
+  if (!armed_) return;
+  if (fault.is_of_link()) {
+    if (here) strike(aimed, fmt::format("the cable at {}", torus_port_name(fault.port)));
+    network_.set_plugged({fault.node, fault.port}, fault.kind == FaultKind::kLinkUp);
+  } else if (here) {
     strike(aimed, "the network interface");
-    return nodes_.nic(fault.node).interface().reset_unasked();
+    nics_(fault.node).interface().reset_unasked();
   }
-  strike(aimed, fmt::format("the cable at {}", torus_port_name(fault.port)));
-  network_.set_plugged({fault.node, fault.port}, fault.kind == FaultKind::kLinkUp);
 }
 
 void Faults::watch(std::uint32_t node) {
-  NicModule& nic = nodes_.nic(node);
+  NicModule& nic = nics_(node);
   nic.dma_engine().fails = [this, node](bool write, std::uint64_t address, std::uint32_t length) {
     return see(node, write ? FaultEvent::kDmaWrite : FaultEvent::kDmaRead, [&] {
       return fmt::format("a DMA {} of {} bytes at {:#x}", write ? "write" : "read", length,
@@ -70,7 +80,7 @@ bool Faults::see(std::uint32_t node, FaultEvent event,
     }
     strike(*aimed, "the network interface, after " + describe());
     // The engine that has caused the event must first finish its step.
-    scheduler_.at(scheduler_.now(), [this, node] { nodes_.nic(node).interface().reset_unasked(); });
+    scheduler_.at(scheduler_.now(), [this, node] { nics_(node).interface().reset_unasked(); });
   }
   return fails;
 }
@@ -85,6 +95,7 @@ void Faults::strike(Aimed& aimed, const std::string& victim) {
 void Faults::conclude(Counters& counters) const {
   counters.add("faults_struck", 0);
   for (const Aimed& aimed : all_) {
+    if (!partition_.has(aimed.fault.node)) continue;
     if (aimed.struck) {
       counters.add("faults_struck", 1);
       continue;

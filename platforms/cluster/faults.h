@@ -2,27 +2,29 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 
 #include "models/ni/nic_module.h"
 #include "platforms/cluster/network.h"
+#include "platforms/cluster/partition.h"
 
 namespace apevp {
 
 /// Makes the platform's `faults` strike, and keeps track of those that have.
 class Faults {
  public:
-  /// What a run with hosts has besides its network.
-  struct Nodes {
-    std::function<NicModule&(std::uint32_t node)> nic;
-    /// Once all programs have, a fault comes too late to strike.
-    std::function<bool()> have_ended;
-  };
+  /// Of this rank's nodes.
+  using Nics = std::function<NicModule&(std::uint32_t node)>;
 
-  /// Without `nodes`, every fault must be one of a link.
-  Faults(const std::vector<Fault>& faults, const Network& network, Nodes nodes = {});
+  /// Without `nics`, every fault must be one of a link.
+  Faults(const std::vector<Fault>& faults, const Network& network, Nics nics = {});
   Faults(const Faults&) = delete;
   Faults& operator=(const Faults&) = delete;
 
+  /// The first time after this at which a fault is due, or kNever.
+  Time next_after(Time time) const;
+  /// All programs have ended, so any fault that is due from now on comes too late to strike.
+  void disarm() { armed_ = false; }
   /// Counts those that have struck, and warns of the others.
   void conclude(Counters& counters) const;
 
@@ -44,7 +46,10 @@ class Faults {
 
   Scheduler& scheduler_ = Scheduler::instance();
   const Network& network_;
-  Nodes nodes_;
+  Partition partition_;
+  Nics nics_;
+  bool armed_ = true;
+  std::set<Time> times_;
   std::deque<Aimed> all_;
   /// Those that wait for an event, by node.
   std::map<std::uint32_t, std::vector<Aimed*>> watching_;

@@ -52,6 +52,8 @@ class Host : public sc_core::sc_module {
   virtual Time failed_at() const { return kNever; }
   /// Whether it is executing instructions, which might go on for ever.
   virtual bool is_busy() const { return false; }
+  /// As its report would say.
+  virtual bool is_spinning() const { return false; }
   /// Called once, as the run ends at this time.
   virtual void finish(Time /*end*/, Counters& /*counters*/) {}
   virtual void survey(Survey& survey) = 0;

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <iostream>
+
+#include "platforms/cluster/gather.h"
 
 namespace apevp {
 namespace {
@@ -22,6 +25,10 @@ std::string without_numbers(const std::string& subject) {
   return text;
 }
 
+bool comes_before(const MisuseFinding& one, const MisuseFinding& other) {
+  return std::tie(one.first.time, one.node) < std::tie(other.first.time, other.node);
+}
+
 }  // namespace
 
 std::string MisuseFinding::text() const {
@@ -30,10 +37,13 @@ std::string MisuseFinding::text() const {
 }
 
 void MisuseLog::add(std::uint32_t node, const Misuse& misuse) {
-  // A pause lets the present instant finish.
-  if (policy_ == MisusePolicy::kFail && occurrences_ != 0) return;
-  ++occurrences_;
   const MisuseFinding occurrence{node, misuse};
+  // A run that is stopped goes on for a moment, and nodes take no fixed turns within an instant.
+  if (policy_ == MisusePolicy::kFail && occurrences_ != 0) {
+    if (comes_before(occurrence, findings_[0])) findings_[0] = occurrence;
+    return;
+  }
+  ++occurrences_;
   keep(occurrence);
   if (callback_) callback_(occurrence);
 }
@@ -53,6 +63,14 @@ void MisuseLog::keep(const MisuseFinding& occurrence) {
     ++shown_;
     std::cerr << occurrence.text() + '\n';
   }
+}
+
+std::vector<MisuseFinding> MisuseLog::gather_findings() const {
+  std::vector<MisuseFinding> all = findings_;
+  gather(all);
+  std::stable_sort(all.begin(), all.end(), comes_before);
+  all.resize(std::min(all.size(), policy_ == MisusePolicy::kFail ? 1 : kMostKept));
+  return all;
 }
 
 void MisuseLog::summarise() const {

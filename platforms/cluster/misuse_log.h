@@ -35,7 +35,8 @@ class MisuseLog {
   void summarise() const;
 
   std::uint64_t occurrences() const { return occurrences_; }
-  const std::vector<MisuseFinding>& findings() const { return findings_; }
+  /// Collective. Those of all ranks, by time and then by node. Under kFail, only the first.
+  std::vector<MisuseFinding> gather_findings() const;
 
  private:
   /// The kind, the code, and the subject without its numbers.

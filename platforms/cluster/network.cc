@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "platforms/cluster/gather.h"
 #include "platforms/config/link_changes.h"
 
 namespace apevp {
@@ -39,6 +40,8 @@ Network::Network(const sc_core::sc_module_name& name, const Platform& platform, 
 
 void Network::lay_cable(Torus::End plus, const LinkParams& params, std::uint64_t seed) {
   shortest_flight_ = std::min(shortest_flight_, params.flight_time());
+  longest_crossing_ =
+      std::max(longest_crossing_, params.flight_time() + params.word_clock().cycles(8));
   const std::array ends{plus, torus_.far_end(plus)};
   for (const Torus::End end : ends) {
     if (Fabric* fabric = switches_[end.node]) phys_[index_of(end)] = &fabric->attach_phy(end.port);
@@ -74,19 +77,22 @@ void Network::count(Counters& counters) const {
 }
 
 void Network::diagnose(Findings& findings, bool at_rest) const {
+  std::vector<std::pair<std::uint32_t, std::string>> lines;
   for (std::uint32_t node = 0; node < switches_.size(); ++node) {
     if (switches_[node] == nullptr) continue;
     for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
       const LinkControl* link = switches_[node]->link(port);
       // A link that has not got as far as training is explained by what its driver is doing.
       if (link == nullptr || link->state() <= LinkState::kUp) continue;
-      findings.add(
+      lines.emplace_back(
           node, fmt::format("link {} is down: {}", torus_port_name(port), describe(link->state())));
     }
     // While anything still moves, packets that wait their turn are no finding.
     if (!at_rest) continue;
-    for (const std::string& line : switches_[node]->describe_blocked()) findings.add(node, line);
+    for (const std::string& line : switches_[node]->describe_blocked())
+      lines.emplace_back(node, line);
   }
+  for (const auto& [node, line] : gather_lists(std::move(lines))) findings.add(node, line);
 }
 
 }  // namespace apevp

@@ -18,13 +18,16 @@ class Network : public sc_core::sc_module {
   const Torus& torus() const { return torus_; }
   /// No cable anywhere is quicker. kNever if there is none.
   Time shortest_flight() const { return shortest_flight_; }
+  /// How long the slowest cable takes over a few words.
+  Time longest_crossing() const { return longest_crossing_; }
   /// Null if the port has no cable, or is another rank's.
   Phy* phy_at(Torus::End end) const { return phys_[index_of(end)]; }
   /// At whichever ends of that port's cable are here.
   void set_plugged(Torus::End end, bool plugged) const;
 
   void count(Counters& counters) const;
-  /// Adds the links that are down and, if nothing can move any more, the packets that are stuck.
+  /// Collective. Adds the links that are down and, if nothing can move any more, the packets that
+  /// are stuck.
   void diagnose(Findings& findings, bool at_rest) const;
 
  private:
@@ -38,6 +41,7 @@ class Network : public sc_core::sc_module {
   std::vector<Fabric*> switches_;
   std::vector<Phy*> phys_;
   Time shortest_flight_ = kNever;
+  Time longest_crossing_ = 0;
 };
 
 SwitchParams switch_params(const Platform& platform, std::uint32_t node, std::uint64_t seed);

@@ -4,43 +4,51 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <fstream>
 #include <systemc>
 
 #include "models/base/scheduler.h"
+#include "platforms/cluster/torus.h"
 #include "platforms/config/input_error.h"
+#include "platforms/ranks/ranks.h"
 
 namespace apevp {
 namespace {
 
-bool paused = false;
+Time stop_request = kNever;
+std::atomic<bool> halt_request{false};
+
+// This only sets flags while the kernel runs.
+void pause_kernel() {
+  if (sc_core::sc_get_status() != sc_core::SC_RUNNING) return;
+  Scheduler::instance().run_ahead_until(0);
+  sc_core::sc_pause();
+}
 
 std::uint64_t machine_memory() {
   const auto physical = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   std::uint64_t container = 0;
   std::ifstream("/sys/fs/cgroup/memory.max") >> container;
+  if (container == 0) std::ifstream("/sys/fs/cgroup/memory/memory.limit_in_bytes") >> container;
   return container != 0 ? std::min(container, physical) : physical;
 }
 
 }  // namespace
 
-Stop simulate_until(Time limit) {
-  paused = false;
-  const Time now = Scheduler::kernel_time();
-  if (limit <= now) return Stop::kTimeLimit;
-  if (sc_core::sc_start_of_simulation_invoked() && !sc_core::sc_pending_activity()) {
-    return Stop::kAtRest;
-  }
-  sc_core::sc_start(Scheduler::to_kernel(limit - now), sc_core::SC_EXIT_ON_STARVATION);
-  if (paused) return Stop::kPaused;
-  if (Scheduler::instance().idle()) return Stop::kAtRest;
-  return Stop::kTimeLimit;
+void stop_simulation() {
+  stop_request = std::min(stop_request, Scheduler::instance().now());
+  pause_kernel();
 }
 
-void pause_simulation() {
-  paused = true;
-  sc_core::sc_pause();
+Time stop_requested_at() { return stop_request; }
+
+void halt_simulation() {
+  halt_request = true;
+  pause_kernel();
 }
+
+bool halted() { return halt_request; }
 
 void judge_rtl(cosim::Testbed& rtl, Outcome& outcome) {
   // A `final` block would find fault with a run that was cut short.
@@ -61,11 +69,23 @@ std::uint64_t raise_file_limit() {
 }
 
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node) {
+  const Ranks& ranks = Ranks::world();
+  const std::uint64_t here =
+      std::min(nodes, divide_up(nodes, ranks.count()) * ranks.count_on_machine());
   const std::uint64_t available = machine_memory();
-  if (nodes * bytes_per_node <= available) return;
-  throw InputError(
-      fmt::format("topology.dims: {} nodes need about {} MiB, but this machine has {} MiB", nodes,
-                  nodes * bytes_per_node / kMebibyte, available / kMebibyte));
+  if (here * bytes_per_node <= available) return;
+  throw InputError(fmt::format(
+      "topology.dims: {} nodes need about {} MiB, but this machine has {} MiB; mpirun or srun can "
+      "spread them over more machines",
+      here, here * bytes_per_node / kMebibyte, available / kMebibyte));
+}
+
+void check_can_run(const Platform& platform, std::uint64_t bytes_per_node) {
+  const RtlParams& rtl = platform.rtl;
+  if (Ranks::world().count() > 1 && (rtl.link.any() || rtl.router.any() || rtl.dma.any())) {
+    throw InputError("rtl: a run with RTL cannot be spread over ranks; start it as one process");
+  }
+  check_fits_machine(Torus(platform).nodes(), bytes_per_node);
 }
 
 }  // namespace apevp

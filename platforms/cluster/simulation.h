@@ -1,4 +1,4 @@
-// Running the SystemC kernel, and how a run ended.
+// What a run is asked to do, how it is stopped, and how it ended.
 #pragma once
 
 #include <string>
@@ -6,12 +6,21 @@
 #include "models/base/counters.h"
 #include "models/base/time.h"
 #include "platforms/cluster/misuse_log.h"
+#include "platforms/cluster/ports.h"
+#include "platforms/config/platform.h"
 #include "platforms/replay/traced_message.h"
 #include "rtl/cosim/testbed.h"
 
 namespace apevp {
 
 enum class RunStatus : std::uint8_t { kOk, kFailed, kDeadlock, kTimeout };
+
+struct RunProgress {
+  /// From 0 to 1, or negative if that is not known.
+  double done;
+  Time now;
+  std::string_view doing;
+};
 
 struct RunOptions {
   std::uint64_t seed = 1;
@@ -23,6 +32,9 @@ struct RunOptions {
   /// Throw DryRunEnded once the input has been checked, before any node is built.
   bool dry_run = false;
   bool record_traffic = false;
+  PortSelection ports{};
+  /// Called often, and with nothing as the run ends.
+  std::function<void(const std::optional<RunProgress>& progress)> on_progress{};
 };
 
 struct DryRunEnded : std::exception {};
@@ -35,13 +47,18 @@ struct Outcome {
   std::vector<MisuseFinding> misuses{};
   /// If it was recorded. Each node's packets are in the order sent; the nodes mix in any way.
   std::vector<TracedMessage> traffic{};
+  std::vector<PortReading> ports{};
 };
 
-enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit };
+enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit, kDone };
 
-/// Runs until nothing is left to do, `pause_simulation` is called, or the time has come.
-Stop simulate_until(Time limit);
-void pause_simulation();
+/// Ends the run with the present window of the Lockstep, and so alike for any number of ranks.
+void stop_simulation();
+/// When that was first called, or kNever.
+Time stop_requested_at();
+/// Ends it after the present instant. A signal handler may call it.
+void halt_simulation();
+bool halted();
 
 /// Ends the RTL's run, and adds its cycles to the counters. Its failure replaces any other verdict.
 void judge_rtl(cosim::Testbed& rtl, Outcome& outcome);
@@ -49,7 +66,10 @@ void judge_rtl(cosim::Testbed& rtl, Outcome& outcome);
 /// Lets the process open as many files as it may, and returns that number.
 std::uint64_t raise_file_limit();
 
-/// Refuses, with an InputError, to build more nodes than the machine has memory for.
+/// Refuses, with an InputError, to build more nodes than the machine has memory for. Under
+/// several ranks, it counts the nodes of those on this machine.
 void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node);
+/// The same for a platform, which must also be one that the ranks can share.
+void check_can_run(const Platform& platform, std::uint64_t bytes_per_node);
 
 }  // namespace apevp

@@ -4,12 +4,11 @@
 
 #include "models/ni/firmware_processor.h"
 #include "platforms/cluster/card.h"
-#include "platforms/cluster/findings.h"
-#include "platforms/config/text.h"
 #include "platforms/gdb/debugger.h"
 #include "platforms/native/guarded_firmware.h"
 #include "platforms/native/native_hosts.h"
 #include "platforms/rv32/rv32_host.h"
+#include "platforms/tools/interrupt.h"
 
 namespace apevp {
 namespace {
@@ -68,18 +67,7 @@ gdb::Debugger* debugger_of(const Platform& platform, const Job& job, Loaded& loa
   if (!job.gdb_port) return nullptr;
   const gdb::Debugger::Files files{loaded.program ? job.program : "",
                                    loaded.firmware ? job.firmware : ""};
-  return &loaded.debugger.emplace("gdb", platform, *job.gdb_port, files, guard::interrupted);
-}
-
-[[noreturn]] void report_interrupt(const ClusterRun& run) {
-  Findings findings;
-  for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
-    findings.add(node, run.hosts[node].state);
-  }
-  fmt::print(stderr, "apevp: interrupted after {} of simulated time{}\n",
-             format_time(run.outcome.simulated),
-             config::replace_all(findings.lines(), "\n", "\n  "));
-  guard::die_of_interrupt();
+  return &loaded.debugger.emplace("gdb", platform, *job.gdb_port, files, interrupt::requested);
 }
 
 }  // namespace
@@ -87,10 +75,11 @@ gdb::Debugger* debugger_of(const Platform& platform, const Job& job, Loaded& loa
 ClusterRun run_job(const Platform& platform, const RunOptions& options, const Job& job) {
   static auto& loaded = *new Loaded;
   load_firmware(platform, job, loaded);
-  const NodeSoftware software{platform.host.cpu == HostCpu::kNative
-                                  ? native_hosts(platform, job, loaded.firmware_image)
-                                  : rv32_hosts(platform, job, options.time_limit, loaded),
-                              [&] { return firmware_of(platform, loaded); }};
+  const NodeSoftware software{
+      platform.host.cpu == HostCpu::kNative ? native_hosts(platform, job, loaded.firmware_image)
+                                            : rv32_hosts(platform, job, options.time_limit, loaded),
+      [&] { return firmware_of(platform, loaded); }, guard::catch_interrupts};
+  check_can_run(platform, kBytesPerBoard);
   if (options.dry_run) throw DryRunEnded();
   // A huge page under each node's stack and heap would take megabytes for the few pages used.
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
@@ -98,10 +87,10 @@ ClusterRun run_job(const Platform& platform, const RunOptions& options, const Jo
   gdb::Debugger* debugger = debugger_of(platform, job, loaded);
   RunOptions debugged = options;
   if (debugger != nullptr) {
+    debugged.on_progress = nullptr;
     debugged.on_misuse = [debugger](const MisuseFinding& finding) { debugger->stop_at(finding); };
   }
   ClusterRun run = run_cluster(platform, debugged, software, debugger);
-  if (guard::interrupted()) report_interrupt(run);
   if (debugger != nullptr) debugger->report_end(run);
   return run;
 }

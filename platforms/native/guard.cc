@@ -15,13 +15,13 @@
 #include <csetjmp>
 #include <csignal>
 #include <cstring>
-#include <ctime>
 #include <fstream>
 #include <system_error>
-#include <systemc>
 
 #include "platforms/cluster/simulation.h"
 #include "platforms/config/input_error.h"
+#include "platforms/ranks/ranks.h"
+#include "platforms/tools/interrupt.h"
 
 namespace apevp::guard {
 namespace {
@@ -32,7 +32,6 @@ constexpr const char* kRestarted = "APEVP_PRELOADED_ASAN";
 std::atomic<Suspect*> suspect{nullptr};
 std::atomic<unsigned> ticks_without_yield{0};
 std::atomic<unsigned> tick_limit{0};
-std::atomic<std::time_t> interrupted_at{0};
 
 sigjmp_buf* volatile recovery = nullptr;
 
@@ -96,20 +95,6 @@ void start_watchdog(unsigned ticks) {
   setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-// A pause only sets flags while the kernel runs. A repeat is fatal, but not one that comes at
-// once: `timeout` signals both the process and its group.
-void on_interrupt(int /*signal*/) {
-  const std::time_t now = std::time(nullptr);
-  if (interrupted()) {
-    if (now > interrupted_at + 1) die_of_interrupt();
-    return;
-  }
-  if (sc_core::sc_get_status() != sc_core::SC_RUNNING) die_of_interrupt();
-  interrupted_at = now;
-  pause_simulation();
-  start_watchdog(1);
-}
-
 void prepend_to_variable(const char* name, const std::string& text) {
   const char* old = std::getenv(name);
   setenv(name, (old != nullptr ? text + ":" + old : text).c_str(), 1);
@@ -126,17 +111,14 @@ void install(unsigned watchdog_seconds) {
     // ASan says more of these than we can, and then aborts.
     if (signal == SIGABRT || signal == SIGILL || !asan_is_loaded()) handle(signal, on_crash);
   }
-  // A shell starts its background jobs with Ctrl-C ignored.
-  if (std::signal(SIGINT, SIG_IGN) != SIG_IGN) handle(SIGINT, on_interrupt);
   if (watchdog_seconds != 0) start_watchdog(watchdog_seconds * kTicksPerSecond);
 }
 
-bool interrupted() { return interrupted_at != 0; }
-
-void die_of_interrupt() {
-  std::signal(SIGINT, SIG_DFL);
-  std::raise(SIGINT);
-  _exit(128 + SIGINT);
+void catch_interrupts() {
+  interrupt::catch_signals([] {
+    halt_simulation();
+    start_watchdog(1);
+  });
 }
 
 void set_suspect(Suspect* running) {
@@ -183,6 +165,9 @@ bool asan_is_loaded() {
 }
 
 void restart_with_asan(const std::string& library) {
+  if (Ranks::world().count() > 1) {
+    throw InputError("a program built with ASan cannot be spread over ranks; start one process");
+  }
   if (std::getenv(kRestarted) == nullptr) {
     setenv(kRestarted, "1", 1);
     prepend_to_variable("LD_PRELOAD", library);

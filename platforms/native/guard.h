@@ -21,10 +21,8 @@ class Suspect {
 
 /// A program that runs for `watchdog_seconds` without yielding has hung; 0 waits for ever.
 void install(unsigned watchdog_seconds);
-/// Whether Ctrl-C has paused the simulation. A program that does not yield soon after has hung.
-bool interrupted();
-/// Ends the process as Ctrl-C would have, so that a shell loop around it stops too.
-[[noreturn]] void die_of_interrupt();
+/// From now on Ctrl-C halts the simulation, and a program that does not yield soon after has hung.
+void catch_interrupts();
 /// Null while the simulator itself runs, and then a crash is the simulator's own.
 void set_suspect(Suspect* suspect);
 

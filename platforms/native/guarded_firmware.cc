@@ -7,13 +7,9 @@
 namespace apevp {
 
 void GuardedFirmware::call(const ape_firmware_io& io) {
-  // Other nodes would each hang for as long again in this same instant.
-  static bool one_has_failed = false;
-  if (one_has_failed) return;
-  if (sigsetjmp(escape_, 0) != 0) {
-    one_has_failed = true;
-    return pause_simulation();
-  }
+  // After one has hung, other nodes would each hang for as long again in this same instant.
+  if (halted() || has_failed()) return;
+  if (sigsetjmp(escape_, 0) != 0) return stop_simulation();
   guard::set_suspect(this);
   reinterpret_cast<decltype(&ape_firmware_serve_miss)>(copy_.entry)(&io);
   guard::set_suspect(nullptr);
@@ -28,6 +24,7 @@ void GuardedFirmware::crashed(int signal, const std::vector<void*>& frames) {
 void GuardedFirmware::hung(const std::vector<void*>& frames) {
   failure_ =
       "its NIC's firmware did not return, and was stopped" + program_.place_of(copy_.base, frames);
+  halt_simulation();
   siglongjmp(escape_, 1);
 }
 

@@ -9,6 +9,7 @@
 #include "models/base/pieces.h"
 #include "models/bus/code_tag.h"
 #include "platforms/cluster/simulation.h"
+#include "platforms/tools/interrupt.h"
 
 namespace apevp {
 namespace {
@@ -130,12 +131,12 @@ void NativeHost::crashed(int signal, const std::vector<void*>& frames) {
 
 void NativeHost::hung(const std::vector<void*>& frames) {
   report_.hung = true;
-  report_.state = guard::interrupted() ? "running" + program_.place_of(program_base_, frames)
-                                       : fmt::format(
-                                             "stopped by --watchdog{}: it never yields, and time "
-                                             "passes only in calls of libape such as "
-                                             "ape_wait_memory",
-                                             program_.place_of(program_base_, frames));
+  report_.state = interrupt::requested() ? "running" + program_.place_of(program_base_, frames)
+                                         : fmt::format(
+                                               "stopped by --watchdog{}: it never yields, and time "
+                                               "passes only in calls of libape such as "
+                                               "ape_wait_memory",
+                                               program_.place_of(program_base_, frames));
   stop_all();
   park();
 }
@@ -152,7 +153,7 @@ void NativeHost::stop_asleep(std::string cause) {
 // A pause alone would still run every program that is due at this instant.
 void NativeHost::stop_all() {
   all_stopped_ = true;
-  pause_simulation();
+  halt_simulation();
 }
 
 void NativeHost::transport(const void* return_address, bool write, std::uint64_t address,

@@ -100,7 +100,7 @@ class NativeHost final : public Host, private guard::Suspect {
   /// Until the deadline, or until something else calls `wake_by`.
   void sleep(Time deadline, const char* what);
   void wake_by(Time time);
-  void wake() { woken_.notify(); }
+  void wake() { scheduler_.notify(woken_); }
   bool copy_for_dma(const BusAccess& access, std::uint64_t address, void* to, const void* from,
                     std::size_t length);
   void memory_written(const std::uint8_t* bytes, std::size_t length);

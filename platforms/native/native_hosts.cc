@@ -6,6 +6,7 @@
 #include "platforms/cluster/torus.h"
 #include "platforms/config/input_error.h"
 #include "platforms/native/native_host.h"
+#include "platforms/ranks/ranks.h"
 
 namespace apevp {
 namespace {
@@ -46,7 +47,8 @@ HostFactory native_hosts(const Platform& platform, const Job& job, const Firmwar
   }
   const bool loads_firmware =
       platform.firmware.kind == FirmwareChoice::Kind::kNative && !job.firmware.empty();
-  const std::size_t guards = share_process_limits(Torus(platform).nodes(), loads_firmware ? 2 : 1);
+  const std::size_t guards = share_process_limits(
+      divide_up(Torus(platform).nodes(), Ranks::world().count()), loads_firmware ? 2 : 1);
   return [&, guards](const char* name, const ape_board& board) {
     return std::make_unique<NativeHost>(name, platform, board, program, firmware, job.arguments,
                                         job.echo_of(board.node), guards);

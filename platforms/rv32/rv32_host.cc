@@ -61,7 +61,7 @@ Rv32Host::Rv32Host(const sc_core::sc_module_name& name, const Platform& platform
   clint_.may_expire = [this] {
     const bool needless = boot().timer_is_precaution != 0 && looks_since_news_ != 0;
     given_up_ = needless || waits_in_vain();
-    if (!given_up_) news_.notify();
+    if (!given_up_) scheduler_.notify(news_);
     return !given_up_;
   };
   core_.on_unhandled_trap = [this] { crash(); };
@@ -202,7 +202,7 @@ void Rv32Host::note_news() {
   last_news_ = scheduler_.now();
   if (!std::exchange(given_up_, false)) return;
   clint_.release();
-  news_.notify();
+  scheduler_.notify(news_);
 }
 
 void Rv32Host::exit(int code) { end(code, fmt::format("exited with code {}", code)); }

@@ -31,6 +31,9 @@ class Rv32Host final : public Host {
   Time failed_at() const override {
     return report_.exit_code.value_or(0) != 0 ? report_.ended : kNever;
   }
+  bool is_spinning() const override {
+    return core_.state() == Core::State::kSpinning && report().spinning;
+  }
   bool is_busy() const override { return core_.state() == Core::State::kRunning; }
   void finish(Time end, Counters& counters) override;
   void survey(Survey& survey) override { survey.resource(Resource::kHost, 0, core_.busy()); }

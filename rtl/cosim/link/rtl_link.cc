@@ -253,6 +253,7 @@ bool RtlLink::read_channel(std::uint8_t index) {
   } else if (channel.assembler.taken() == 1) {
     channel.packets.push({channel.assembler.packet(), now()});
     channel.buffer.add(channel.packets.back().packet.words() * kWordBytes, now());
+    stats_.buffer_peak = std::max<std::uint64_t>(stats_.buffer_peak, channel.buffer.level());
     if (channel.packets.size() == 1) tell_router(PortStep::kOffer, index);
   }
   return true;

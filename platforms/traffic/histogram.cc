@@ -1,4 +1,4 @@
-#include "platforms/cluster/histogram.h"
+#include "platforms/traffic/histogram.h"
 
 #include <algorithm>
 
@@ -22,11 +22,23 @@ void Histogram::add(std::uint64_t sample) {
   ++buckets_[index].count;
   buckets_[index].largest = std::max(buckets_[index].largest, sample);
   ++count_;
+  least_ = std::min(least_, sample);
   sum_ += sample;
 }
 
-std::uint64_t Histogram::percentile(unsigned percent) const {
-  std::uint64_t wanted = std::max<std::uint64_t>(1, divide_up(count_ * percent, 100));
+void Histogram::merge(const Histogram& other) {
+  buckets_.resize(std::max(buckets_.size(), other.buckets_.size()));
+  for (std::size_t index = 0; index < other.buckets_.size(); ++index) {
+    buckets_[index].count += other.buckets_[index].count;
+    buckets_[index].largest = std::max(buckets_[index].largest, other.buckets_[index].largest);
+  }
+  count_ += other.count_;
+  least_ = std::min(least_, other.least_);
+  sum_ += other.sum_;
+}
+
+std::uint64_t Histogram::quantile(unsigned permille) const {
+  std::uint64_t wanted = std::max<std::uint64_t>(1, divide_up(count_ * permille, 1000));
   auto bucket = buckets_.begin();
   for (; bucket->count < wanted; ++bucket) wanted -= bucket->count;
   return bucket->largest;

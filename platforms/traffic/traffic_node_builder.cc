@@ -1,4 +1,4 @@
-#include "platforms/cluster/traffic_node_builder.h"
+#include "platforms/traffic/traffic_node_builder.h"
 
 #include <sys/mman.h>
 
@@ -33,17 +33,17 @@ bool TrafficNodeBuilder::needs_modules(const Platform& platform) {
   return platform.rtl.link.any() || platform.rtl.router.any() || TraceSink::current != nullptr;
 }
 
-TrafficNode& TrafficNodeBuilder::build(std::uint32_t node, TrafficNode::Observer& observer) {
-  if (!needs_modules(platform_)) return *nodes_.emplace_back(&build_bare(node, observer));
+TrafficNode& TrafficNodeBuilder::build(std::uint32_t node, Flow& flow) {
+  if (!needs_modules(platform_)) return *nodes_.emplace_back(&build_bare(node, flow));
   new ModuleNode(
       fmt::format("node{}", node).c_str(), switch_params(platform_, node, options_.seed),
       switch_blocks(platform_, node, *options_.rtl), [&](ModuleNode& module) {
-        nodes_.push_back(&module.node.emplace(module.fabric, platform_, torus_, node, observer));
+        nodes_.push_back(&module.node.emplace(module.fabric, platform_, torus_, node, flow));
       });
   return *nodes_.back();
 }
 
-TrafficNode& TrafficNodeBuilder::build_bare(std::uint32_t node, TrafficNode::Observer& observer) {
+TrafficNode& TrafficNodeBuilder::build_bare(std::uint32_t node, Flow& flow) {
   const SwitchParams params = switch_params(platform_, node, options_.seed);
   BareSwitch::Specs specs{};
   for (std::uint32_t port = 0; port < specs.size(); ++port) {
@@ -51,8 +51,7 @@ TrafficNode& TrafficNodeBuilder::build_bare(std::uint32_t node, TrafficNode::Obs
   }
   auto* const fabric = new (allocate(sizeof(BareSwitch)))
       BareSwitch(fmt::format("node{}.switch", node), params.router, params.link.channels, specs);
-  return *new (allocate(sizeof(TrafficNode)))
-      TrafficNode(*fabric, platform_, torus_, node, observer);
+  return *new (allocate(sizeof(TrafficNode))) TrafficNode(*fabric, platform_, torus_, node, flow);
 }
 
 const LinkSpec& TrafficNodeBuilder::spec_of(const LinkParams& link) {

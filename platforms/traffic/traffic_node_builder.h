@@ -5,7 +5,7 @@
 
 #include "models/link/link_spec.h"
 #include "platforms/cluster/simulation.h"
-#include "platforms/cluster/traffic_node.h"
+#include "platforms/traffic/traffic_node.h"
 
 namespace apevp {
 
@@ -19,11 +19,11 @@ class TrafficNodeBuilder : public sc_core::sc_module {
 
   static bool needs_modules(const Platform& platform);
   /// Call it outside any module. The node powers on as the simulation starts.
-  TrafficNode& build(std::uint32_t node, TrafficNode::Observer& observer);
+  TrafficNode& build(std::uint32_t node, Flow& flow);
 
  private:
   void start_of_simulation() override;
-  TrafficNode& build_bare(std::uint32_t node, TrafficNode::Observer& observer);
+  TrafficNode& build_bare(std::uint32_t node, Flow& flow);
   const LinkSpec& spec_of(const LinkParams& link);
   void* allocate(std::size_t bytes);
 

@@ -1,4 +1,4 @@
-#include "platforms/cluster/histogram.h"
+#include "platforms/traffic/histogram.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

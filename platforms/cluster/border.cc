@@ -1,0 +1,151 @@
+#include "platforms/cluster/border.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+namespace apevp {
+namespace {
+
+// The ranks run one program, so these cross as they lie in memory. A message is a Label, then a
+// control word or a Parcel, then the Parcel's payload, then the flips.
+struct Label {
+  Envelope envelope;
+  std::uint32_t flips;
+  std::uint16_t link_sequence;
+  bool after_idle;
+  bool cut_short;
+};
+
+struct Parcel {
+  enum class Load : std::uint8_t { kNone, kFollows, kAsBefore };
+
+  Word extension;
+  std::uint64_t address;
+  std::uint32_t destination, source, sequence, length, magic_words;
+  std::optional<std::uint32_t> received_crc;
+  std::uint16_t hops;
+  PacketType type;
+  std::uint8_t target_process, source_process, channel;
+  bool poisoned;
+  Load load;
+};
+
+template <class Plain>
+void put(std::string& bytes, const Plain* items, std::size_t count = 1) {
+  static_assert(std::is_trivially_copyable_v<Plain>);
+  if (count != 0) bytes.append(reinterpret_cast<const char*>(items), count * sizeof(Plain));
+}
+
+template <class Plain>
+void take(std::string_view& bytes, Plain* items, std::size_t count = 1) {
+  if (count != 0) std::memcpy(static_cast<void*>(items), bytes.data(), count * sizeof(Plain));
+  bytes.remove_prefix(count * sizeof(Plain));
+}
+
+Parcel parcel_of(const Packet& packet, Parcel::Load load) {
+  const PacketBody& body = *packet.body;
+  return {body.extension,      body.address,   body.destination, body.source,
+          body.sequence,       body.length,    body.magic_words, body.received_crc,
+          packet.hops,         body.type,      body.target_process,
+          body.source_process, packet.channel, packet.poisoned,  load};
+}
+
+Packet packet_of(const Parcel& parcel, std::shared_ptr<const Payload> payload) {
+  const OpenBody body = make_body();
+  body->type = parcel.type;
+  body->target_process = parcel.target_process;
+  body->source_process = parcel.source_process;
+  body->destination = parcel.destination;
+  body->length = parcel.length;
+  body->magic_words = parcel.magic_words;
+  body->source = parcel.source;
+  body->sequence = parcel.sequence;
+  body->address = parcel.address;
+  body->extension = parcel.extension;
+  body->payload = std::move(payload);
+  body->received_crc = parcel.received_crc;
+  return {body, parcel.hops, parcel.channel, parcel.poisoned};
+}
+
+}  // namespace
+
+Border::Border(const Network& network) : network_(network), partition_(network.torus().nodes()) {
+  std::set<int> peers;
+  for (std::uint32_t node = partition_.begin(); node < partition_.end(); ++node) {
+    for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
+      const std::uint32_t far = network.torus().far_end({node, port}).node;
+      if (!partition_.has(far)) peers.insert(partition_.owner(far));
+    }
+  }
+  peers_.assign(peers.begin(), peers.end());
+  outgoing_.resize(peers_.size());
+  latest_sent_.resize(peers_.size());
+  latest_received_.resize(peers_.size());
+  Post::instance().set_courier(
+      [this](const Envelope& envelope, const WireMessage& message) { pack(envelope, message); });
+}
+
+void Border::exchange() {
+  const std::vector<std::string>& incoming = Ranks::world().exchange(peers_, outgoing_);
+  for (std::size_t peer = 0; peer < peers_.size(); ++peer) {
+    outgoing_[peer].clear();
+    unpack(incoming[peer], latest_received_[peer]);
+  }
+}
+
+void Border::pack(const Envelope& envelope, const WireMessage& message) {
+  const std::size_t peer =
+      std::lower_bound(peers_.begin(), peers_.end(), partition_.owner(envelope.to.node())) -
+      peers_.begin();
+  std::string& bytes = outgoing_[peer];
+  const Label label{envelope, static_cast<std::uint32_t>(message.flips.size()),
+                    message.link_sequence, message.after_idle, message.cut_short};
+  put(bytes, &label);
+  if (envelope.step == WireStep::kControl) {
+    put(bytes, &message.word);
+  } else {
+    // No model reads a packet's payload before its tail.
+    const SharedPayload& payload = message.packet.body->payload;
+    Parcel::Load load = Parcel::Load::kNone;
+    if (payload && envelope.step == WireStep::kTail) {
+      load = payload == latest_sent_[peer] ? Parcel::Load::kAsBefore : Parcel::Load::kFollows;
+    }
+    const Parcel parcel = parcel_of(message.packet, load);
+    put(bytes, &parcel);
+    if (load == Parcel::Load::kFollows) {
+      put(bytes, payload->data(), payload_words(parcel.length));
+      latest_sent_[peer] = payload;
+    }
+  }
+  put(bytes, message.flips.data(), label.flips);
+}
+
+void Border::unpack(std::string_view bytes, SharedPayload& latest) const {
+  while (!bytes.empty()) {
+    Label label{};
+    take(bytes, &label);
+    WireMessage message;
+    message.link_sequence = label.link_sequence;
+    message.after_idle = label.after_idle;
+    message.cut_short = label.cut_short;
+    if (label.envelope.step == WireStep::kControl) {
+      take(bytes, &message.word);
+    } else {
+      Parcel parcel{};
+      take(bytes, &parcel);
+      if (parcel.load == Parcel::Load::kFollows) {
+        const auto payload = std::make_shared<Payload>(payload_words(parcel.length));
+        take(bytes, payload->data(), payload->size());
+        latest = payload;
+      }
+      message.packet = packet_of(parcel, parcel.load == Parcel::Load::kNone ? nullptr : latest);
+    }
+    message.flips.resize(label.flips);
+    take(bytes, message.flips.data(), label.flips);
+    const Place to = label.envelope.to;
+    Post::instance().send(label.envelope, message, network_.phy_at({to.node(), to.port()}));
+  }
+}
+
+}  // namespace apevp

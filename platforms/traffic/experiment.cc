@@ -1,0 +1,277 @@
+#include "platforms/traffic/experiment.h"
+
+#include "platforms/cluster/faults.h"
+#include "platforms/cluster/gather.h"
+#include "platforms/cluster/lockstep.h"
+#include "platforms/config/fault_type.h"
+#include "platforms/config/units.h"
+#include "platforms/tools/interrupt.h"
+#include "platforms/traffic/saturation_search.h"
+#include "platforms/traffic/traffic_node_builder.h"
+
+namespace apevp {
+namespace {
+
+// Measured near saturation.
+constexpr std::uint64_t kBytesPerBareNode = std::uint64_t{24} * kKibibyte;
+constexpr std::uint64_t kBytesPerModuleNode = std::uint64_t{80} * kKibibyte;
+
+class Experiment {
+ public:
+  Experiment(const Platform& platform, const RunOptions& options, const TrafficParams& params);
+  TrafficRun run();
+
+ private:
+  enum class Drain : std::uint8_t { kAlways, kUnlessSaturated, kNever };
+
+  // These return kDone if all went well.
+  Stop run_loads();
+  Stop search();
+  Stop run_load(double load, Drain drain);
+  Stop replay();
+  Stop begin(std::unique_ptr<Workload> workload, Time warmup, Time duration);
+  Stop run_until(Time since_start);
+  Stop drain();
+
+  void restart_meters();
+  Usage read_meters(Time begin);
+  Tally tally_with_queues() const;
+  double load_of(std::uint64_t words, Time time) const;
+  void report(Time now) const;
+  Outcome judge(Stop stop);
+
+  RunOptions options_;
+  const TrafficParams& params_;
+  Torus torus_;
+  Time word_time_;
+  Time training_time_;
+  Flow flow_;
+  std::unique_ptr<Workload> workload_;
+  TrafficNodeBuilder builder_;
+  std::vector<TrafficNode*> nodes_;
+  std::optional<Network> network_;
+  std::optional<Faults> faults_;
+  std::optional<Lockstep> lockstep_;
+
+  TrafficRun run_;
+  /// For the progress line.
+  std::string doing_ = "training the links";
+  Time length_ = 1;
+};
+
+Experiment::Experiment(const Platform& platform, const RunOptions& options,
+                       const TrafficParams& params)
+    : options_(options),
+      params_(params),
+      torus_(platform),
+      word_time_(platform.link.word_clock().period),
+      training_time_(platform.link.training_time),
+      builder_("nodes", platform, options_, torus_) {
+  const Partition partition(torus_.nodes());
+  std::vector<Fabric*> switches(torus_.nodes());
+  for (std::uint32_t node = partition.begin(); node < partition.end(); ++node) {
+    switches[node] = &nodes_.emplace_back(&builder_.build(node, flow_))->fabric();
+  }
+  network_.emplace("cables", platform, options.seed, std::move(switches));
+  faults_.emplace(platform.faults, *network_);
+  lockstep_.emplace(*network_, [this](Time now) { report(now); });
+}
+
+TrafficRun Experiment::run() {
+  interrupt::catch_signals(halt_simulation);
+  const Stop stop = !params_.messages.empty()  ? replay()
+                    : params_.seeks_saturation ? search()
+                                               : run_loads();
+  if (options_.on_progress) options_.on_progress(std::nullopt);
+  run_.outcome = judge(stop);
+  return std::move(run_);
+}
+
+Stop Experiment::run_loads() {
+  for (const double load : params_.loads) {
+    const Stop stop = run_load(load, params_.drain ? Drain::kAlways : Drain::kNever);
+    if (stop != Stop::kDone) return stop;
+  }
+  return Stop::kDone;
+}
+
+Stop Experiment::search() {
+  SaturationSearch search(kLargestLoad);
+  Stop stop = Stop::kDone;
+  while (const std::optional<double> load = search.next()) {
+    stop = run_load(*load, Drain::kUnlessSaturated);
+    if (stop != Stop::kDone) break;
+    search.note(*load, run_.points.back().saturated);
+  }
+  std::sort(run_.points.begin(), run_.points.end(), [](const auto& one, const auto& other) {
+    return one.offered_load < other.offered_load;
+  });
+  if (stop != Stop::kDone) return stop;
+  run_.saturation_load = search.highest_carried();
+  return drain();
+}
+
+Stop Experiment::run_load(double load, Drain policy) {
+  const Time length = params_.warmup + params_.duration;
+  Stop stop = begin(
+      std::make_unique<RandomLoad>(params_.destinations, load, params_.payload, word_time_, length),
+      params_.warmup, params_.duration);
+  doing_ = fmt::format("load {}", load);
+  if (stop == Stop::kDone) stop = run_until(params_.warmup);
+  if (stop != Stop::kDone) return stop;
+  restart_meters();
+  if (stop = run_until(length); stop != Stop::kDone) return stop;
+
+  TrafficPoint point;
+  point.offered_load = load;
+  point.usage = read_meters(flow_.start + params_.warmup);
+  point.tally = tally_with_queues();
+  point.saturated = point.tally.saturated();
+  point.accepted_load = load_of(point.tally.words_delivered(), params_.duration);
+  if (policy == Drain::kAlways || (policy == Drain::kUnlessSaturated && !point.saturated)) {
+    stop = drain();
+    if (stop != Stop::kDone && stop != Stop::kAtRest) return stop;
+    point.tally = gather_sum(flow_.tally);
+  } else {
+    for (TrafficNode* node : nodes_) node->drop_queue();
+    if (lockstep_->at_rest()) stop = drain();  // which tells a deadlock from an empty network
+  }
+  point.transit = point.tally.transit(lockstep_->now() - flow_.start);
+  run_.points.push_back(std::move(point));
+  return stop;
+}
+
+Stop Experiment::replay() {
+  const Time span = params_.messages.back().time - params_.messages.front().time;
+  Stop stop = begin(std::make_unique<Replay>(params_.messages, params_.payload), 0, span + 1);
+  doing_ = "the trace";
+  if (stop == Stop::kDone) stop = run_until(0);
+  if (stop != Stop::kDone) return stop;
+  restart_meters();
+  stop = drain();
+  if (stop != Stop::kDone && stop != Stop::kAtRest) return stop;
+
+  TrafficPoint& point = run_.points.emplace_back();
+  point.usage = read_meters(flow_.start);
+  point.tally = tally_with_queues();
+  point.transit = point.tally.transit(lockstep_->now() - flow_.start);
+  const Time completion = point.tally.last_delivery();
+  if (span != 0) point.offered_load = load_of(point.tally.words_made(), span);
+  if (stop == Stop::kDone) point.accepted_load = load_of(point.tally.words_made(), completion);
+  // The sources fell behind the trace, by more than the last packets need to arrive.
+  point.saturated = stop != Stop::kDone || completion > span + span / 50 + 3 * point.transit;
+  return stop;
+}
+
+Stop Experiment::begin(std::unique_ptr<Workload> workload, Time warmup, Time duration) {
+  if (workload_) {
+    if (const Stop stop = drain(); stop != Stop::kDone) return stop;
+  }
+  workload_ = std::move(workload);
+  flow_.workload = workload_.get();
+  // Training takes three crossings of the cable. This is twice that, which also lets the credits of
+  // an earlier load come home.
+  const Time allowance = training_time_ + 6 * network_->longest_crossing();
+  flow_.start = Clock{word_time_}.edge(lockstep_->now() + allowance);
+  flow_.tally = Tally(warmup, duration);
+  length_ = warmup + duration;
+  for (TrafficNode* node : nodes_) node->start(options_.seed);
+  return Stop::kDone;
+}
+
+Stop Experiment::run_until(Time since_start) {
+  const Time time = flow_.start + since_start;
+  if (time >= options_.time_limit) {
+    Scheduler::instance().at(options_.time_limit, [] {});
+    return lockstep_->run(options_.time_limit);
+  }
+  const Stop stop = lockstep_->run(time);
+  if (stop == Stop::kAtRest) lockstep_->wait_until(time);
+  return stop == Stop::kPaused ? stop : Stop::kDone;
+}
+
+Stop Experiment::drain() {
+  return lockstep_->run(options_.time_limit, [this] { return flow_.outstanding; });
+}
+
+void Experiment::restart_meters() {
+  for (TrafficNode* node : nodes_) {
+    Usage::restart([node](Survey& survey) { node->survey(survey); }, lockstep_->now());
+  }
+}
+
+Usage Experiment::read_meters(Time begin) {
+  Usage usage;
+  for (TrafficNode* node : nodes_) {
+    usage.read([node](Survey& survey) { node->survey(survey); }, begin, lockstep_->now(),
+               mapped_node(node->id(), torus_.nodes()));
+  }
+  return gather_sum(std::move(usage));
+}
+
+Tally Experiment::tally_with_queues() const {
+  Tally tally = flow_.tally;
+  for (const TrafficNode* node : nodes_) node->tally_queue(tally);
+  return gather_sum(std::move(tally));
+}
+
+double Experiment::load_of(std::uint64_t words, Time time) const {
+  return static_cast<double>(words) * static_cast<double>(word_time_) / static_cast<double>(time) /
+         torus_.nodes();
+}
+
+void Experiment::report(Time now) const {
+  if (!options_.on_progress) return;
+  const Time age = now - std::min(now, flow_.start);
+  const double part = std::min(1.0, static_cast<double>(age) / static_cast<double>(length_));
+  const auto points = static_cast<double>(std::max<std::size_t>(1, params_.loads.size()));
+  const double done = (static_cast<double>(run_.points.size()) + part) / points;
+  options_.on_progress(RunProgress{params_.seeks_saturation ? -1 : done, now, doing_});
+}
+
+Outcome Experiment::judge(Stop stop) {
+  Outcome outcome;
+  outcome.simulated = lockstep_->now();
+  for (TrafficNode* node : nodes_) {
+    node->count(outcome.counters);
+    options_.ports.read(node->id(), node->fabric(), node->endpoint(), outcome.simulated,
+                        outcome.ports);
+  }
+  network_->count(outcome.counters);
+  faults_->conclude(outcome.counters);
+  gather(outcome);
+  if (stop == Stop::kPaused) {
+    outcome.status = RunStatus::kFailed;
+  } else if (stop != Stop::kDone) {
+    const std::uint64_t under_way =
+        outcome.counters["packets_sent"] - outcome.counters["packets_delivered"];
+    Findings findings;
+    network_->diagnose(findings, lockstep_->at_rest());
+    outcome.status = stop == Stop::kAtRest ? RunStatus::kDeadlock : RunStatus::kTimeout;
+    outcome.diagnosis =
+        stop == Stop::kAtRest
+            ? fmt::format("{} packets are in the network, and none can move", under_way)
+            : fmt::format("the time limit of {} has come", spell_time(options_.time_limit));
+    outcome.diagnosis += findings.lines();
+  }
+  judge_rtl(*options_.rtl, outcome);
+  return outcome;
+}
+
+}  // namespace
+
+TrafficRun run_traffic(const Platform& platform, const RunOptions& options,
+                       const TrafficParams& params) {
+  for (const Fault& fault : platform.faults) {
+    if (fault.is_of_link()) continue;
+    throw InputError(fmt::format("faults: traffic runs the network alone, so it has no NIC for {}",
+                                 config::text_of(fault)));
+  }
+  check_can_run(platform, TrafficNodeBuilder::needs_modules(platform) ? kBytesPerModuleNode
+                                                                      : kBytesPerBareNode);
+  if (options.dry_run) throw DryRunEnded();
+  static auto& experiment = *new Experiment(platform, options, params);
+  return experiment.run();
+}
+
+}  // namespace apevp
