@@ -10,13 +10,16 @@ namespace {
 
 RC_GTEST_PROP(Histogram, PercentilesAreRightToAThousandth, ()) {
   auto samples = *rc::gen::nonEmpty<std::vector<std::uint32_t>>();
-  const auto percent = *rc::gen::inRange(1U, 101U);
+  const auto permille = *rc::gen::inRange(1U, 1001U);
   Histogram histogram;
-  for (const std::uint32_t sample : samples) histogram.add(sample);
+  Histogram other;
+  for (const std::uint32_t sample : samples) (sample % 3 == 0 ? other : histogram).add(sample);
+  histogram.merge(other);
   std::sort(samples.begin(), samples.end());
-  const std::uint64_t exact = samples[divide_up(samples.size() * percent, 100) - 1];
-  RC_ASSERT(histogram.percentile(percent) >= exact);
-  RC_ASSERT(histogram.percentile(percent) <= exact + exact / 1000);
+  const std::uint64_t exact = samples[divide_up(samples.size() * permille, 1000) - 1];
+  RC_ASSERT(histogram.least() == samples.front());
+  RC_ASSERT(histogram.quantile(permille) >= exact);
+  RC_ASSERT(histogram.quantile(permille) <= exact + exact / 1000);
 }
 
 TEST(Histogram, TheMeanOfHugeSamplesDoesNotOverflow) {
