@@ -31,14 +31,14 @@ void Core::start(std::uint32_t entry) {
   hart_.reset(entry);
   after_wfi_ = false;
   hart_.stall_until(cycle_at(scheduler_.now()));
-  enter(State::kRunning);
+  state_ = State::kRunning;
   if (sc_core::sc_start_of_simulation_invoked()) alarm_.start(time());
 }
 
 void Core::halt() {
   settle(scheduler_.now());
   ++life_;
-  enter(State::kHalted);
+  state_ = State::kHalted;
   in_device_access_ = false;
   alarm_.stop();
 }
@@ -53,7 +53,7 @@ void Core::set_interrupt(Cause line, bool pending) {
 void Core::end_wait() {
   if (state_ != State::kWaiting) return;
   hart_.stall_until(cycle_at(scheduler_.now()));
-  enter(State::kRunning);
+  state_ = State::kRunning;
   alarm_.start(time());
 }
 
@@ -73,7 +73,7 @@ void Core::catch_up(Time time) {
 void Core::settle(Time time) {
   if (state_ != State::kSpinning) return;
   catch_up(time);
-  enter(State::kRunning);
+  state_ = State::kRunning;
   alarm_.start(this->time());
 }
 
@@ -91,24 +91,19 @@ void Core::set_stepping(bool stepping) {
   stepping_ = stepping;
 }
 
-void Core::enter(State state) {
-  state_ = state;
-  state == State::kRunning ? busy_.start(time()) : busy_.stop(time());
-}
-
 void Core::run() {
   for (;;) {
     while (state_ != State::kRunning || !sync()) {
       if (state_ != State::kRunning) sleep();
     }
     if (std::exchange(after_wfi_, false) && !hart_.wakes()) {
-      enter(State::kWaiting);
+      state_ = State::kWaiting;
       continue;
     }
     if (hart_.memory().size == 0) request_memory();
     const Event event = run_slice();
     if (hart_.spinning() && event != Event::kTrigger && !stepping_) {
-      enter(State::kSpinning);
+      state_ = State::kSpinning;
     } else if (event == Event::kTime || event == Event::kFence || !sync()) {
       continue;
     } else if (event == Event::kDevice) {
@@ -180,11 +175,9 @@ void Core::access_device() {
           access.bytes);
   sc_core::sc_time delay;
   const std::uint64_t life = life_;
-  busy_.stop(time());
   socket->b_transport(payload, delay);
   if (life != life_) return;
   hart_.stall_until(cycle_at(scheduler_.now() + Scheduler::from_kernel(delay)));
-  busy_.start(time());
   const Event event =
       hart_.finish_access(payload.is_response_ok() ? std::optional(value) : std::nullopt);
   in_device_access_ = false;

@@ -2,7 +2,6 @@
 
 #include <tlm_utils/simple_initiator_socket.h>
 
-#include "models/base/meters.h"
 #include "models/base/scheduler.h"
 #include "models/cpu/hart.h"
 
@@ -84,15 +83,12 @@ class Core : public sc_core::sc_module {
   /// Its own time, which may be ahead of the simulation's.
   Time time() const { return clock_.cycles(hart_.progress().cycles); }
   Clock clock() const { return clock_; }
-  /// Running, other than in a loop that changes nothing or in an access to a device.
-  BusyTime& busy() { return busy_; }
 
   void set_debugger(CoreDebugger* debugger) { debugger_ = debugger; }
   /// While set, the debugger is called after each instruction or trap.
   void set_stepping(bool stepping);
 
  private:
-  void enter(State state);
   void run();
   void request_memory();
   void invalidate_memory(sc_dt::uint64 first, sc_dt::uint64 last);
@@ -114,7 +110,6 @@ class Core : public sc_core::sc_module {
   std::uint64_t horizon_cycle_;
   Hart hart_;
   State state_ = State::kHalted;
-  BusyTime busy_;
   /// Its last sync point is a `wfi`. Whether that waits is known once the simulation is there.
   bool after_wfi_ = false;
   bool in_device_access_ = false;

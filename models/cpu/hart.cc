@@ -40,6 +40,7 @@ void Hart::set_debug_points(DebugPoints points) {
 }
 
 void Hart::reset(std::uint32_t pc) {
+  last_pause_.reset();
   CsrFile fresh;
   fresh.timer = csrs_.timer;
   for (const Cause line :
@@ -159,8 +160,21 @@ Hart::Event Hart::execute(const Instruction& instruction, std::uint32_t bits) {
     return take(Cause::kIllegalInstruction, bits);
   }
   retire();
-  if (op == Op::kFence && immediate == kPause) probe_.start(registers_);
+  if (op == Op::kFence && immediate == kPause) pause();
   return event;
+}
+
+void Hart::pause() {
+  probe_.start(registers_);
+  if (last_pause_ && last_pause_->pc == registers_.pc && last_pause_->x == registers_.x) {
+    polled_ += progress_.retired - retired_at_pause_;
+  }
+  last_pause_ = registers_;
+  retired_at_pause_ = progress_.retired;
+}
+
+std::uint64_t Hart::worked() const {
+  return (spinning() && last_pause_ ? retired_at_pause_ : progress_.retired) - polled_;
 }
 
 void Hart::retire() {
@@ -193,6 +207,7 @@ Hart::Event Hart::access_data(const Instruction& instruction) {
   }
   if (!memory_.holds(address, access_.bytes)) {
     probe_.cancel();
+    last_pause_.reset();
     open_ = instruction;
     return is_atomic(op) ? finish_access(std::nullopt) : Event::kDevice;
   }

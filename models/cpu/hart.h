@@ -82,6 +82,9 @@ class Hart {
   bool set_csr(std::uint32_t number, std::uint32_t value);
   void set_timer(decltype(CsrFile::timer) timer) { csrs_.timer = std::move(timer); }
   Progress progress() const { return progress_; }
+  /// Instructions retired, less the turns of loops that come back to a `pause` with nothing changed.
+  /// It does not depend on whether those turns were run or skipped.
+  std::uint64_t worked() const;
   const DataAccess& access() const { return access_; }
   /// The unhandled trap, or else the exception whose handler has not returned.
   const std::optional<Trap>& trap() const { return trap_; }
@@ -97,6 +100,7 @@ class Hart {
   bool access_csr(const Instruction& instruction);
   bool is_watched() const;
   void retire();
+  void pause();
   Event take(Cause cause, std::uint32_t value);
 
   Registers registers_;
@@ -105,6 +109,10 @@ class Hart {
   CodeCache cache_;
   CsrFile csrs_;
   LoopProbe probe_;
+  /// Empty after an access to a device.
+  std::optional<Registers> last_pause_;
+  std::uint64_t retired_at_pause_ = 0;
+  std::uint64_t polled_ = 0;
   DebugPoints debug_;
   std::optional<std::uint32_t> trigger_;
   std::optional<std::uint32_t> reservation_;

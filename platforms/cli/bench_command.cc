@@ -52,7 +52,7 @@ BenchRequest read_request(const Arguments& arguments, std::uint64_t seed) {
   }
   for (const std::string option : {"site-time", "site-bytes"}) {
     if (arguments.given(option) && !arguments.given("lattice")) {
-      throw InputError("--" + option + ": it needs halo and --lattice");
+      throw InputError(fmt::format("--{}: it needs halo and --lattice", option));
     }
   }
   return request;

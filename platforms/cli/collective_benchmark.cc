@@ -133,7 +133,7 @@ Benchmark collective_benchmark(const Platform& platform, const Arguments& argume
   }
   Benchmark benchmark{{}, request.sizes};
   benchmark.participants = nodes;
-  benchmark.title = fmt::format("{} on {} nodes", request.kind, nodes);
+  benchmark.title = fmt::format("{} on {} node{}", request.kind, nodes, nodes == 1 ? "" : "s");
   if (kind == BROADCAST) {
     benchmark.from = node_option(platform, arguments, "from");
     benchmark.title += fmt::format(", from node {}", *benchmark.from);

@@ -237,6 +237,12 @@ void Rv32Host::finish(Time end, Counters& counters) {
   counters.add("host_instructions", core_.hart().progress().retired);
 }
 
+void Rv32Host::survey(Survey& survey) {
+  const std::uint64_t worked = std::max(metered_, core_.hart().worked());
+  busy_.add(0, core_.clock().cycles(worked - std::exchange(metered_, worked)));
+  survey.resource(Resource::kHost, 0, busy_);
+}
+
 std::string Rv32Host::activity() const {
   const Hart& hart = core_.hart();
   const char* doing = given_up_ ? "polling, or woken by its timer, to no effect"

@@ -36,7 +36,7 @@ class Rv32Host final : public Host {
   }
   bool is_busy() const override { return core_.state() == Core::State::kRunning; }
   void finish(Time end, Counters& counters) override;
-  void survey(Survey& survey) override { survey.resource(Resource::kHost, 0, core_.busy()); }
+  void survey(Survey& survey) override;
 
  private:
   void load(const ape_board& board, const FirmwareImage& firmware, const Job& job);
@@ -81,6 +81,9 @@ class Rv32Host final : public Host {
   DeviceSocket messages_;
 
   std::uint32_t boot_address_ = 0;
+  BusyTime busy_;
+  /// The instructions that `busy_` has been given.
+  std::uint64_t metered_ = 0;
   bool trapped_ = false;
   std::uint64_t looks_since_news_ = 0;
   Time last_news_ = 0;

@@ -50,10 +50,10 @@ void Windows::end(Time now) {
 }
 
 MeasuredWindows Windows::finish(Time program_end, Time run_end) {
-  if (begun_ && measured_.windows.size() < kMost) {
+  if (const std::optional<Time> begun = begun_; begun && measured_.windows.size() < kMost) {
     Usage& last = measured_.windows.emplace_back();
-    last.read(node_, *begun_, run_end, id_);
-    last.duration = program_end - std::min(*begun_, program_end);
+    last.read(node_, *begun, run_end, id_);
+    last.duration = program_end - std::min(*begun, program_end);
   }
   return std::move(measured_);
 }
