@@ -166,7 +166,8 @@ Hart::Event Hart::execute(const Instruction& instruction, std::uint32_t bits) {
 
 void Hart::pause() {
   probe_.start(registers_);
-  if (last_pause_ && last_pause_->pc == registers_.pc && last_pause_->x == registers_.x) {
+  if (last_pause_ && last_pause_->pc == registers_.pc &&
+      std::equal(registers_.x.begin(), registers_.x.begin() + kDiscard, last_pause_->x.begin())) {
     polled_ += progress_.retired - retired_at_pause_;
   }
   last_pause_ = registers_;
