@@ -45,6 +45,10 @@ std::vector<std::string> guesses_for(const std::string& name) {
     if (field_of(key) == field_of(name)) guesses.push_back(key);
     sections.push_back(section_of(key));
   }
+  if (const std::string parent = name.substr(0, name.rfind('.'));
+      parent != section_of(name) && !fields_in(parent).empty()) {
+    return {parent + "." + nearest_name(name.substr(parent.size() + 1), fields_in(parent))};
+  }
   const bool dotted = name.find('.') != std::string::npos;
   if (!dotted && !guesses.empty()) return guesses;
   if (dotted && contains(sections, field_of(name))) return {field_of(name) + " at the top level"};
