@@ -1,0 +1,38 @@
+"""Booted nodes, with the whole stack."""
+
+from functools import cache
+
+from speed.harness import Benchmark, Simulator
+
+HALO = "bench apenet-plus halo --sizes 4KiB --set topology.dims=16x16x16"
+
+
+def payload_rate(simulator: Simulator) -> float:
+    """Counts only the timed pass, though the CPU time includes boot, warm-up and data checks."""
+    document = simulator.run("bench apenet-plus bandwidth --sizes " + ",".join(["1MiB"] * 32))
+    payload = sum(row["size_bytes"] * row["messages"] for row in document["results"])
+    return float(payload / 1e6 / document["cost"]["cpu_s"])
+
+
+def halo_growth(simulator: Simulator) -> float:
+    short, long = (simulator.cost("peak_rss_mib", "run apenet-plus halo", "16", str(steps))
+                   for steps in (300, 3000))
+    return long / short
+
+
+@cache
+def large_halo(simulator: Simulator) -> dict[str, float]:
+    return dict(simulator.run(HALO)["cost"])
+
+
+BENCHMARKS = [
+    Benchmark("self-test", "CPU s", lambda s: s.cost("cpu_s", "run apenet-plus"), at_most=2),
+    Benchmark("bandwidth", "MB per CPU s", payload_rate, at_least=300),
+    Benchmark("8x8x8 halo, memory", "MiB",
+              lambda s: s.cost("peak_rss_mib", "run apenet-plus halo --set topology.dims=8x8x8"),
+              at_most=600),
+    Benchmark("16x16x16 halo, memory", "MiB", lambda s: large_halo(s)["peak_rss_mib"],
+              at_most=4096),
+    Benchmark("16x16x16 halo, time", "CPU s", lambda s: large_halo(s)["cpu_s"]),
+    Benchmark("halo, 10x longer", "x the memory", halo_growth, at_most=1.1),
+]
