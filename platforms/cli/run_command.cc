@@ -13,6 +13,7 @@
 #include "platforms/config/nearest.h"
 #include "platforms/config/text.h"
 #include "platforms/launch/launch.h"
+#include "platforms/ranks/ranks.h"
 
 namespace apevp::cli {
 namespace {
@@ -94,7 +95,8 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
   if (bundled.empty()) job.program = name;
   job.arguments = {fs::path(name).filename()};
   job.arguments.insert(job.arguments.end(), arguments.tail().begin(), arguments.tail().end());
-  if (!quiet) {
+  // Only the first rank knows whether standard output is taken, and each has its own consoles.
+  if (Ranks::world().broadcast(quiet ? "quiet" : "").empty()) {
     job.echo = [](std::uint32_t node, std::string_view line) {
       show_run_progress(std::nullopt);
       std::cout << fmt::format("[{}] {}\n", node, line) << std::flush;
