@@ -120,6 +120,7 @@ void Crossbar::complete(Route from, const PortMessage& message) {
 void Crossbar::withdraw(Route from) {
   fronts_[slot(from)] = {};
   stop_waiting(from);
+  wake(Scheduler::instance().now());  // another packet may be stalled at its output
 }
 
 void Crossbar::set_room(Route at, const PortMessage& message) {
@@ -241,6 +242,7 @@ Time Crossbar::bid(std::uint16_t index, PortSet& contested) {
   const Time now = Scheduler::instance().now();
   const Port& input = ports_[index];
   Time again = kNever;
+  bool has_bid = false;
   // The waiting channels, from the one whose turn it is.
   std::uint32_t rotated = input.waiting_channels * 0x10001U >> input.next_channel & 0xFFFF;
   for (; rotated != 0; rotated &= rotated - 1) {
@@ -258,16 +260,17 @@ Time Crossbar::bid(std::uint16_t index, PortSet& contested) {
       total_stalls_[to.port].start(now);
       continue;
     }
+    if (std::exchange(has_bid, true)) continue;
     if (output.best_bid.port == kNobody) {
       output.best_bid = from;
       contested.add(to.port);
-      return again;
+      continue;
     }
     // Bids come in port order, so the earlier one stands unless the rotation has passed it.
     if (output.best_bid.port < output.next_input && index >= output.next_input) {
       output.best_bid = from;
     }
-    return now + clock_.period;  // the loser may have another channel to bid with
+    again = now + clock_.period;  // the loser may have another channel to bid with
   }
   return again;
 }

@@ -29,8 +29,8 @@ class Crossbar final : public RouterControl {
 
   void program(const RouteRegisters& registers) override;
   std::vector<BlockedPacket> blocked() const override;
-  BusyTime* stall_meter(std::uint32_t port) override { return &ports_[port].stalled; }
-  std::optional<Time> total_stall(std::uint32_t port, Time now) const override {
+  BusyTime& stall_meter(std::uint32_t port) override { return ports_[port].stalled; }
+  Time total_stall(std::uint32_t port, Time now) const override {
     return total_stalls_[port].read(now);
   }
   /// In place of the registers' routes. With null, packets wait.

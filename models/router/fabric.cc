@@ -24,9 +24,7 @@ void Fabric::survey(Survey& survey) {
   for (std::uint32_t port = 0; port < link_ports(); ++port) {
     if (link(port) == nullptr) continue;
     link(port)->survey(survey, port);
-    if (BusyTime* stalled = router().stall_meter(port)) {
-      survey.resource(Resource::kCredits, port, *stalled);
-    }
+    survey.resource(Resource::kCredits, port, router().stall_meter(port));
   }
 }
 

@@ -16,8 +16,8 @@ class Router final : public RouterBlock {
   MessageTarget<PortProtocol>& port(std::uint32_t index) override { return sockets_[index]; }
   void program(const RouteRegisters& registers) override { crossbar_.program(registers); }
   std::vector<BlockedPacket> blocked() const override { return crossbar_.blocked(); }
-  BusyTime* stall_meter(std::uint32_t port) override { return crossbar_.stall_meter(port); }
-  std::optional<Time> total_stall(std::uint32_t port, Time now) const override {
+  BusyTime& stall_meter(std::uint32_t port) override { return crossbar_.stall_meter(port); }
+  Time total_stall(std::uint32_t port, Time now) const override {
     return crossbar_.total_stall(port, now);
   }
 

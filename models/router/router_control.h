@@ -22,10 +22,10 @@ class RouterControl {
  public:
   virtual void program(const RouteRegisters& registers) = 0;
   virtual std::vector<BlockedPacket> blocked() const = 0;
-  /// For how long the output has stood idle for want of room alone. Null if that is not known.
-  virtual BusyTime* stall_meter(std::uint32_t /*port*/) { return nullptr; }
+  /// For how long the output has stood idle for want of room alone.
+  virtual BusyTime& stall_meter(std::uint32_t port) = 0;
   /// The same, since the run began.
-  virtual std::optional<Time> total_stall(std::uint32_t /*port*/, Time /*now*/) const { return {}; }
+  virtual Time total_stall(std::uint32_t port, Time now) const = 0;
 
  protected:
   ~RouterControl() = default;

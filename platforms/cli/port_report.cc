@@ -17,7 +17,7 @@ void report_ports(Result& result) {
     Json& row = rows.emplace_back(Json{{"node", reading.node}, {"port", reading.port}});
     if (!reading.state.empty()) row["state"] = reading.state;
     for (const auto& [name, value] : reading.counters) row[name] = value;
-    row["stalled_ns"] = reading.stalled ? Json(nanoseconds(*reading.stalled)) : Json();
+    row["stalled_ns"] = nanoseconds(reading.stalled);
     if (table.size() > kMostShown) continue;
     table.push_back({std::to_string(reading.node), reading.port});
     for (const char* field : {"packets_in", "packets_out", "words_out", "stalled_ns",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -26,8 +25,8 @@ struct PortReading {
   /// Of a link.
   std::string state;
   std::vector<std::pair<std::string, std::uint64_t>> counters;
-  /// For how long the output had a packet ready and no room for it. RTL does not tell.
-  std::optional<Time> stalled;
+  /// For how long the output had a packet ready and no room for it.
+  Time stalled = 0;
 };
 
 class PortSelection {

@@ -34,8 +34,17 @@ TEST_F(RtlLink, GivesTheModelsResultsAtEitherEndOfACable) {
 
 TEST_F(RtlLink, GivesTheModelsResultsUnderLoad) {
   const Words command{"traffic", "apenet-plus", "--load", "0.5,1.5", "--duration", "10us"};
-  EXPECT_EQ(outcome(command, {"topology.dims=4x3", "rtl.link=all"}),
-            outcome(command, {"topology.dims=4x3"}));
+  const Json rtl = outcome(command, {"topology.dims=4x3", "rtl.link=all"}).flatten();
+  const Json model = outcome(command, {"topology.dims=4x3"}).flatten();
+  ASSERT_EQ(rtl.size(), model.size());
+  for (const auto& [field, value] : model.items()) {
+    // The meter of a wire may be a word out where a window cuts one.
+    if (field.find("/wire") != std::string::npos || field.find("/link_load/") == 0) {
+      EXPECT_NEAR(rtl.at(field), value, 0.001) << field;
+    } else {
+      EXPECT_EQ(rtl.at(field), value) << field;
+    }
+  }
 }
 
 TEST_F(RtlLink, StuffsAsTheModelDoesAcrossSeveralHops) {

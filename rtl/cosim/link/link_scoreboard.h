@@ -16,6 +16,8 @@ class LinkScoreboard {
   bool observe();
   /// Checks the word that a channel shows after an edge, before anything acts on it.
   void check_received_word(std::uint8_t channel) { receive_.check_word(channel); }
+  /// How many of its packets the link has heard to be safe.
+  std::uint64_t acknowledged() const { return send_.acknowledged(); }
 
  private:
   bool check_events();

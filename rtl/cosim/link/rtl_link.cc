@@ -52,6 +52,7 @@ void RtlLink::set_node_status(std::uint8_t status) {
 
 void RtlLink::survey(Survey& survey, std::uint32_t port) {
   survey.resource(Resource::kWire, port, wire_busy_);
+  survey.buffer("link_replay", settings_.replay_words * kWordBytes, replay_buffer_);
   for (Channel& channel : channels_) survey.buffer("link", buffer_bytes_, channel.buffer);
 }
 
@@ -89,6 +90,8 @@ void RtlLink::from_router(PortStep step, PortMessage& message) {
     sending_since_ = now();
     words_sent_ = 0;
     stats_.words_sent += message.packet->words();
+    unacknowledged_.push(message.packet->words() * kWordBytes);
+    replay_buffer_.add(unacknowledged_.back(), now());
     wake(now() + clock_.period);
   } else if (step == PortStep::kTail) {
     sending_->complete(*message.packet);
@@ -135,6 +138,9 @@ bool RtlLink::cycle() {
   busy = drive_channels() || busy;
   rtl_.settle();
   busy = scoreboard_.observe() || busy;
+  for (; acknowledged_ < scoreboard_.acknowledged(); ++acknowledged_) {
+    replay_buffer_.remove(unacknowledged_.pop(), now());
+  }
   sample_wire();
   sample_events();
   const bool word_taken = pins_.tx_valid.test() && pins_.tx_ready.test();

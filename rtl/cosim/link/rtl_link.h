@@ -32,7 +32,6 @@ class RtlLink : public LinkBlock, public Adapter {
   LinkState state() const override { return wire.bound() ? state_ : LinkState::kAbsent; }
   std::uint8_t peer_status() const override { return peer_status_; }
   const LinkStats& stats() const override { return stats_; }
-  /// The pins do not show the replay buffer.
   void survey(Survey& survey, std::uint32_t port) override;
 
   void set_hiccups(Hiccups hiccups, std::uint64_t seed);
@@ -110,6 +109,10 @@ class RtlLink : public LinkBlock, public Adapter {
   std::uint8_t peer_status_ = 0;
   LinkStats stats_;
   BusyTime wire_busy_;
+  /// No pin shows the replay buffer, so it is followed from the acks. These are sizes in bytes.
+  Fifo<std::uint32_t> unacknowledged_;
+  std::uint64_t acknowledged_ = 0;
+  Occupancy replay_buffer_;
   Hiccups hiccups_;
   Random random_{0, ""};
 };

@@ -34,6 +34,7 @@ class SendCheck {
   bool paused() const { return paused_; }
   void go_back();
 
+  std::uint64_t acknowledged() const { return acknowledged_; }
   bool empty() const { return acknowledged_ == given(); }
   bool awaits_ack() const { return acknowledged_ < next_; }
   bool in_frame() const { return state_ == State::kInFrame; }

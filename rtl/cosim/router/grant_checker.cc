@@ -51,6 +51,7 @@ void GrantChecker::sample_registers() {
 bool GrantChecker::sample(PortSet busy_inputs, PortSet busy_outputs) {
   sample_registers();
   busy_inputs_ = busy_inputs;
+  starved_ = {};
   bool any = false;
   for (std::uint32_t port = 0; port < shape_.ports(); ++port) {
     Input& input = inputs_[port];
@@ -63,6 +64,7 @@ bool GrantChecker::sample(PortSet busy_inputs, PortSet busy_outputs) {
       const Obstacle obstacle = find_obstacle(from, busy_outputs);
       if (obstacle != front.obstacle) cover_wait(obstacle);
       front.obstacle = obstacle;
+      if (obstacle == Obstacle::kRoom) starved_.add(front.packet.to.port);
       if (obstacle != Obstacle::kNone) continue;
       ready = &front.packet;
       input.wanted.add(ready->to.port);

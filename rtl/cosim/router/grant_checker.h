@@ -26,6 +26,8 @@ class GrantChecker {
 
   /// Notes which packets the coming edge may grant. Returns whether there is any.
   bool sample(PortSet busy_inputs, PortSet busy_outputs);
+  /// As last sampled: the free outputs for which a packet lacks nothing but room.
+  PortSet starved() const { return starved_; }
   /// Judges a grant of that edge. `taken_outputs` includes those of its earlier grants.
   Crossing judge(std::uint32_t input, PortSet taken_outputs);
   /// By the registers as last sampled. Empty while the routes are not enabled.
@@ -71,6 +73,7 @@ class GrantChecker {
   std::vector<Front> fronts_;
   std::vector<Input> inputs_;
   PortSet busy_inputs_;
+  PortSet starved_;
   /// By output and input: grants in a row that went to another input against the arbitration.
   std::vector<std::uint32_t> passed_;
 };

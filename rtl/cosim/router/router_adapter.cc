@@ -75,6 +75,7 @@ void RouterAdapter::from_port(std::uint32_t index, PortStep step, const PortMess
       break;
     case PortStep::kWithdraw:
       rtl_.cover("withdrawn");
+      end_stall(at);
       remove_front(buffer);
       break;
     case PortStep::kRoom:
@@ -117,6 +118,15 @@ void RouterAdapter::remove_front(std::uint32_t buffer) {
   buffers_[buffer].front.reset();
   buffers_[buffer].waiting = false;
   pins_.in_offer.set_bit(buffer, false);
+}
+
+// That of the output for which this buffer's packet has waited.
+void RouterAdapter::end_stall(Route from) {
+  const Packet& packet = buffers_[shape_.buffer(from)].front->packet();
+  const std::optional<Route> to = scoreboard_.route(packet.body->destination, from);
+  if (!to) return;
+  ports_[to->port].stalled.stop(now());
+  ports_[to->port].total_stall.stop(now());
 }
 
 void RouterAdapter::set_word_time(Time& known, Time word_time) {
@@ -162,6 +172,10 @@ bool RouterAdapter::cycle() {
     take_releases();
   }
   scoreboard_.before_edge();
+  for (const std::uint32_t index : scoreboard_.starved()) {
+    ports_[index].stalled.start(now());
+    ports_[index].total_stall.start(now());
+  }
   clock_edge();
   last_edge_ = now();
   scoreboard_.after_edge();
@@ -185,6 +199,7 @@ void RouterAdapter::take_grants() {
     input.channel = pins_.in_channel.at<std::uint8_t>(index);
     input.words_read = 0;
     buffers_[shape_.buffer(place(index, input.channel))].waiting = false;
+    end_stall(place(index, input.channel));
     reading_.add(index);
     PortMessage message{input.channel};
     input.socket->send(PortStep::kGrant, message, 0);

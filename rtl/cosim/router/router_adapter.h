@@ -23,6 +23,10 @@ class RouterAdapter : public RouterBlock, public Adapter {
   MessageTarget<PortProtocol>& port(std::uint32_t index) override { return *ports_[index].socket; }
   void program(const RouteRegisters& registers) override;
   std::vector<BlockedPacket> blocked() const override;
+  BusyTime& stall_meter(std::uint32_t port) override { return ports_[port].stalled; }
+  Time total_stall(std::uint32_t port, Time now) const override {
+    return ports_[port].total_stall.read(now);
+  }
 
   /// For a bench: in this many of 100 cycles the port holds back words, or refuses a beat.
   struct Throttle {
@@ -51,6 +55,8 @@ class RouterAdapter : public RouterBlock, public Adapter {
     PacketAssembler leaving;
     bool head_due = false;
     bool tail_due = false;
+    BusyTime stalled;
+    BusyTime total_stall;
   };
 
   void drive_settings() override;
@@ -60,6 +66,7 @@ class RouterAdapter : public RouterBlock, public Adapter {
   void offer(Route from, const PortMessage& message);
   void complete(std::uint32_t buffer, const PortMessage& message);
   void remove_front(std::uint32_t buffer);
+  void end_stall(Route from);
   void set_word_time(Time& known, Time word_time);
   void drive_registers();
   void drive_outruns();

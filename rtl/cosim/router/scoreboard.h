@@ -26,6 +26,7 @@ class Scoreboard {
 
   /// The router has something to do, whatever its inputs do next.
   bool owed() const { return grant_owed_ || word_owed_ || !release_owed_.empty(); }
+  PortSet starved() const { return grants_.starved(); }
   std::optional<Route> route(std::uint32_t destination, Route from) const {
     return grants_.route(destination, from);
   }

@@ -37,6 +37,8 @@ class StubRouter : public RouterBlock {
   MessageTarget<PortProtocol>& port(std::uint32_t /*index*/) override { return socket_; }
   void program(const RouteRegisters& /*registers*/) override {}
   std::vector<BlockedPacket> blocked() const override { return {}; }
+  BusyTime& stall_meter(std::uint32_t /*port*/) override { return never_; }
+  Time total_stall(std::uint32_t /*port*/, Time /*now*/) const override { return 0; }
 
   void from_port(PortStep step, const PortMessage& message) {
     if (step == PortStep::kRoom) room = message.room;
@@ -48,6 +50,7 @@ class StubRouter : public RouterBlock {
     });
   }
 
+  BusyTime never_;
   MessageTarget<PortProtocol> socket_{
       "local", [this](PortStep step, PortMessage& message, Time) { from_port(step, message); }};
 };
