@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 
 #include "platforms/config/text.h"
+#include "platforms/ranks/launcher.h"
 
 namespace apevp::cli {
 namespace {
@@ -33,9 +35,20 @@ std::string fit_terminal(std::string line) {
   return line;
 }
 
+// mpirun gives its ranks a pipe, and copies that to its own standard error.
+bool reaches_terminal() {
+  if (isatty(STDERR_FILENO) != 0) return true;
+  const Launch launch = launch_in(current_environment());
+  if (launch.count == 1 || launch.index != 0) return false;
+  std::error_code unknown;
+  const std::string device =
+      std::filesystem::read_symlink(fmt::format("/proc/{}/fd/2", getppid()), unknown);
+  return device.rfind("/dev/pts/", 0) == 0 || device.rfind("/dev/tty", 0) == 0;
+}
+
 }  // namespace
 
-Progress::Progress() : on_terminal_(isatty(STDERR_FILENO) != 0), next_(started_ + kFirstDraw) {}
+Progress::Progress() : on_terminal_(reaches_terminal()), next_(started_ + kFirstDraw) {}
 
 bool Progress::due() const { return on_terminal_ && Clock::now() >= next_; }
 

@@ -157,7 +157,27 @@ std::string paragraph_of(const std::string& text) {
   return text.empty() ? "" : config::printable(config::replace_all(text, "\n", " ")) + '\n';
 }
 
+// A load is a share of a link, so it would favour the slowest.
+void warn_of_unlike_loads(const study::Goal& goal, const Json& rows) {
+  const std::string& judged = goal.metric.text.empty() ? goal.objective.text : goal.metric.text;
+  if (judged != "saturation_load" && judged != "accepted_load") return;
+  std::set<long> link_megabits;
+  for (const Json& point : rows) {
+    for (const Json& row : point["results"]) {
+      const double load = row.value("accepted_load", 0.0);
+      if (load > 0)
+        link_megabits.insert(std::lround(1000 * row.value("accepted_gbps", 0.0) / load));
+    }
+  }
+  if (link_megabits.empty() || *link_megabits.rbegin() - *link_megabits.begin() <= 1) return;
+  std::cerr << fmt::format(
+      "apevp: warning: {} is a share of the link rate, which differs between these points; to "
+      "compare what they carry, use {}\n",
+      judged, config::replace_all(judged, "_load", "_gbps"));
+}
+
 void add_answer(Result& result, const study::Goal& goal, const SweepPlan& plan) {
+  warn_of_unlike_loads(goal, result.rows);
   const Json& found = result.fields["goal"] =
       study::answer_goal(goal, result.rows, plan.objectives);
   result.report += "\ngoal: " + paragraph_of(study::label_of(found["statement"]));

@@ -18,19 +18,20 @@ void warn_once(const std::string& text) {
 }
 
 /// Why a point's figures may be wrong.
-std::vector<std::string> doubts_of(const TrafficPoint& point, Time warmup, Time duration) {
+std::vector<std::string> doubts_of(const TrafficPoint& point, bool trusts_phases) {
   constexpr std::uint64_t kFewestPackets = 100;
   constexpr Time kWarmupTransits = 2;
   constexpr Time kWindowTransits = 4;
   std::vector<std::string> doubts;
-  if (point.offered_load == 0) return doubts;
+  // A saturated load fills every buffer, however long that takes.
+  if (point.offered_load == 0 || (point.saturated && trusts_phases)) return doubts;
   const auto require = [&](const char* option, Time given, Time transits) {
     if (given >= transits * point.transit) return;
     doubts.push_back(fmt::format("{} is under {} times the {} that a packet spends in the network",
                                  option, transits, format_time(point.transit)));
   };
-  require("--warmup", warmup, kWarmupTransits);
-  require("--duration", duration, kWindowTransits);
+  require("--warmup", point.warmup, kWarmupTransits);
+  require("--duration", point.duration, kWindowTransits);
   if (const auto rise = point.tally.latency_rise(); rise && !point.saturated) {
     doubts.push_back(fmt::format(
         "latency still rose by {:.0f}% during the window, so --warmup is too short", 100 * *rise));
@@ -41,13 +42,20 @@ std::vector<std::string> doubts_of(const TrafficPoint& point, Time warmup, Time 
   return doubts;
 }
 
-Json traffic_row(const TrafficPoint& point, bool is_trace) {
+/// Of all the words that a node sends at this load. Unlike loads, it compares across link rates.
+double gigabits(double load, const Platform& platform) {
+  return load * 8 * kWordBytes * kNanosecond /
+         static_cast<double>(platform.link.word_clock().period);
+}
+
+Json traffic_row(const TrafficPoint& point, const Platform& platform, bool is_trace) {
   const Histogram& latency = point.tally.latency();
   const auto measured = [&](const auto& value_of) {
-    return latency.count() != 0 ? Json(value_of()) : Json();
+    return latency.count() != 0 && !point.cut_short ? Json(value_of()) : Json();
   };
   Json row{{"offered_load", point.offered_load ? Json(*point.offered_load) : Json()},
            {"accepted_load", point.accepted_load},
+           {"accepted_gbps", gigabits(point.accepted_load, platform)},
            {"latency_avg_ns", measured([&] { return latency.mean() / kNanosecond; })}};
   // A mean that grows with the window has no interval, and a trace is not a sample.
   const std::optional<double> margin = point.tally.latency_margin();
@@ -67,6 +75,9 @@ Json traffic_row(const TrafficPoint& point, bool is_trace) {
   if (is_trace) {
     row["messages"] = latency.count();
     row["completion_ns"] = measured([&] { return nanoseconds(point.tally.last_delivery()); });
+  } else {
+    row["warmup_ns"] = nanoseconds(point.warmup);
+    row["duration_ns"] = nanoseconds(point.duration);
   }
   return row;
 }
@@ -75,26 +86,37 @@ std::string load_table(const Json& rows) {
   const auto load = [](const Json& value) {
     return figure(value, value.is_number() && value > 0 && value < 0.01 ? 5 : 3);
   };
-  std::vector<TableRow> table{{"offered", "accepted", "latency (ns)", "+-95%", "p50", "p99", "hops",
-                               "packets", "saturated", "bottleneck"}};
+  std::vector<TableRow> table{{"offered", "accepted", "Gb/s", "latency (ns)", "+-95%", "p50", "p99",
+                               "hops", "packets", "saturated", "bottleneck"}};
   for (const Json& row : rows) {
-    table.push_back(
-        {load(row["offered_load"]), load(row["accepted_load"]), figure(row["latency_avg_ns"], 1),
-         figure(row["latency_ci95_ns"], 1), figure(row["latency_p50_ns"], 1),
-         figure(row["latency_p99_ns"], 1), figure(row["hops_avg"], 2), figure(row["packets"], 0),
-         row["saturated"] == true ? "yes" : "no", row["bottleneck"].get<std::string>()});
+    table.push_back({load(row["offered_load"]), load(row["accepted_load"]),
+                     figure(row["accepted_gbps"], 2), figure(row["latency_avg_ns"], 1),
+                     figure(row["latency_ci95_ns"], 1), figure(row["latency_p50_ns"], 1),
+                     figure(row["latency_p99_ns"], 1), figure(row["hops_avg"], 2),
+                     figure(row["packets"], 0), row["saturated"] == true ? "yes" : "no",
+                     row["bottleneck"].get<std::string>()});
   }
   return format_table(table);
 }
 
-void add_saturation(const TrafficRun& run, Result& result) {
-  result.fields["saturation_load"] = run.saturation_load ? Json(*run.saturation_load) : Json();
-  if (run.saturation_load) {
-    result.report +=
-        fmt::format("saturation: the highest load carried is {}\n", *run.saturation_load);
-  } else if (run.outcome.status == RunStatus::kOk) {
+void add_saturation(const TrafficRun& run, const Platform& platform, Result& result) {
+  result.fields["saturation_load"] = result.fields["saturation_gbps"] = nullptr;
+  if (!run.saturation_load) {
+    if (run.outcome.status != RunStatus::kOk) return;
     result.report += fmt::format("saturation: none up to a load of {}\n", kLargestLoad);
+    return;
   }
+  const double load = *run.saturation_load;
+  result.fields["saturation_load"] = load;
+  result.fields["saturation_gbps"] = gigabits(load, platform);
+  const auto beyond = std::find_if(result.rows.begin(), result.rows.end(),
+                                   [](const Json& row) { return row["saturated"] == true; });
+  result.report += fmt::format(
+      "saturation: the highest load carried is {}, or {:.2f} Gb/s from each node{}\n", load,
+      gigabits(load, platform),
+      (*beyond)["warnings"].empty()
+          ? ""
+          : "; it may be far off, so lengthen --warmup and --duration or leave them to the search");
 }
 
 Result traffic(const Platform& platform, const Arguments& arguments, bool /*quiet*/) {
@@ -114,9 +136,10 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
       {"payload_bytes", params.payload}};
   UsageReport usage(platform, packet_words(params.payload, false) * kWordBytes);
   for (const TrafficPoint& point : finished.points) {
-    Json row = traffic_row(point, is_trace);
+    Json row = traffic_row(point, platform, is_trace);
     const std::vector<std::string> doubts =
-        is_trace ? std::vector<std::string>() : doubts_of(point, params.warmup, params.duration);
+        is_trace ? std::vector<std::string>()
+                 : doubts_of(point, params.seeks_saturation && params.adapts_phases);
     row["warnings"] = doubts;
     row.update(usage.add_row(result.rows.size(), point.usage,
                              point.saturated ? Drive::kOverload : Drive::kCarriedLoad));
@@ -126,7 +149,7 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
                           point.offered_load.value_or(0), fmt::join(doubts, "; ")));
   }
   result.report = load_table(result.rows);
-  if (params.seeks_saturation) add_saturation(finished, result);
+  if (params.seeks_saturation) add_saturation(finished, platform, result);
   if (is_trace && !result.rows.empty()) {
     result.report += fmt::format("messages delivered: {}, the last after {} ns\n",
                                  figure(result.rows[0]["messages"], 0),

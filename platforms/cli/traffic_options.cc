@@ -99,7 +99,9 @@ std::vector<Option> traffic_options() {
           {"hotspot", "NODE", "The hot node of that pattern", "0"},
           {"hotspot-share", "SHARE", "Of all packets, those that are meant for it", "0.1"},
           {"load", "LOADS", "A list; each is run in turn", "0.1,0.2,0.4"},
-          {"saturation", "", "Instead, search for the highest load that is carried"},
+          {"saturation", "",
+           "Instead, search for the highest load that is carried. With neither --warmup nor "
+           "--duration, it chooses those too"},
           {"replay", "FILE", "Instead of a pattern, send the messages of this CSV trace"},
           {"payload", "SIZE", "Of each packet. At most nic.max_payload, as a trace's are", "256B"},
           {"warmup", "TIME", "Before the measured window", "5us"},
@@ -120,6 +122,7 @@ TrafficParams read_traffic_params(const Platform& platform, const Arguments& arg
     return params;
   }
   params.seeks_saturation = arguments.given("saturation");
+  params.adapts_phases = !arguments.given("warmup") && !arguments.given("duration");
   if (!params.seeks_saturation) params.loads = arguments.parse("load", parse_loads);
   params.warmup = arguments.parse("warmup", parse_phase);
   params.duration = arguments.parse("duration", parse_phase);

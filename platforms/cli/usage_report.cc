@@ -26,7 +26,7 @@ Json load_by_port(std::size_t index, const Usage& usage, const Platform& platfor
   return load;
 }
 
-std::string utilisation_line(const Usage& usage) {
+std::string utilisation_line(const Usage& usage, bool several) {
   std::vector<Resource> kinds;
   for (const auto& [kind, time] : usage.busy) {
     if (usage.share(time) >= 0.005) kinds.push_back(kind);
@@ -34,9 +34,10 @@ std::string utilisation_line(const Usage& usage) {
   std::stable_sort(kinds.begin(), kinds.end(), [&](Resource one, Resource other) {
     return usage.share(one) > usage.share(other);
   });
+  const char* heading = several ? "busy or stalling, over all windows:" : "busy or stalling:";
   std::string line;
   for (const Resource kind : kinds) {
-    line += fmt::format("{} {} {:.0f}%", line.empty() ? "busy or stalling:" : ",", name_of(kind),
+    line += fmt::format("{} {} {:.0f}%", line.empty() ? heading : ",", name_of(kind),
                         100 * usage.share(kind));
   }
   return line.empty() ? line : line + '\n';
@@ -112,9 +113,10 @@ void UsageReport::finish(Result& result) const {
   const Verdict verdict = overall();
   result.fields.update(fields_of(whole_, verdict));
   result.fields["link_load"] = link_load_;
-  result.report += fmt::format(
-      "\n{}: {} ({})\n{}{}{}", windows_ > 1 ? "main bottleneck" : "bottleneck", verdict.name,
-      verdict.evidence, utilisation_line(whole_), buffer_table(whole_), sram_line(platform_));
+  result.report +=
+      fmt::format("\n{}: {} ({})\n{}{}{}", windows_ > 1 ? "main bottleneck" : "bottleneck",
+                  verdict.name, verdict.evidence, utilisation_line(whole_, windows_ > 1),
+                  buffer_table(whole_), sram_line(platform_));
 }
 
 std::vector<Usage> windows_of(const std::vector<HostReport>& hosts) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -62,9 +63,13 @@ Json own_figures(const Json& row) {
 }
 
 std::string spell_bound(const Goal& goal) {
-  return fmt::format(
-      "{} {}", goal.at_most ? "at most" : "at least",
-      goal.relative ? spell_figure(100 * goal.bound) + "% of the best" : spell_figure(goal.bound));
+  const std::string& name = goal.metric.text;
+  const char* unit = boost::ends_with(name, "_ns")     ? " ns"
+                     : boost::ends_with(name, "_gbps") ? " Gb/s"
+                                                       : "";
+  return fmt::format("{} {}", goal.at_most ? "at most" : "at least",
+                     goal.relative ? spell_figure(100 * goal.bound) + "% of the best"
+                                   : spell_figure(goal.bound) + unit);
 }
 
 std::string statement_of(const Goal& goal, const Json& rows) {
@@ -79,7 +84,10 @@ std::string statement_of(const Goal& goal, const Json& rows) {
   }
   const auto several = std::find_if(rows.begin(), rows.end(),
                                     [](const Json& row) { return row["results"].size() > 1; });
-  if (several == rows.end() || (!goal.where.empty() && goal.rows.empty())) return text;
+  const std::string& judged = goal.metric.text.empty() ? goal.objective.text : goal.metric.text;
+  if (several == rows.end() || several->contains(judged) ||
+      (!goal.where.empty() && goal.rows.empty()))
+    return text;
   return text + fmt::format(" (the {} of each point's rows)", rule_for(*several, goal));
 }
 

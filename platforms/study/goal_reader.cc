@@ -114,7 +114,8 @@ void check_figure_name(const Goal::Name& name, const Names& commands,
       {"traffic",
        {"offered_load", "accepted_load", "latency_avg_ns", "latency_min_ns", "latency_p50_ns",
         "latency_p90_ns", "latency_p99_ns", "latency_p999_ns", "latency_max_ns", "latency_ci95_ns",
-        "hops_avg", "packets", "messages", "completion_ns", "saturation_load"}},
+        "hops_avg", "packets", "messages", "completion_ns", "saturation_load", "accepted_gbps",
+        "saturation_gbps"}},
       {"check", {"nodes", "switches", "cables", "diameter"}},
       {"verify", {"packets", "mismatches", "line_coverage", "bin_coverage"}}};
   for (const char* map :

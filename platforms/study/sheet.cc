@@ -19,8 +19,9 @@ struct Column {
   int decimals;
 };
 
-constexpr std::array<Column, 14> kColumns{{{"offered_load", "offered", 3},
+constexpr std::array<Column, 15> kColumns{{{"offered_load", "offered", 3},
                                            {"accepted_load", "accepted", 3},
+                                           {"accepted_gbps", "Gb/s", 2},
                                            {"latency_avg_ns", "latency (ns)", 1},
                                            {"latency_p99_ns", "p99 (ns)", 1},
                                            {"completion_ns", "completion (ns)", 1},
@@ -73,7 +74,8 @@ std::vector<Json> lines_of_point(const Json& row) {
     lines.push_back(cells_of_nodes(row));
   } else if (row.contains("saturation_load")) {
     const double load = row["saturation_load"].get<double>();
-    lines.push_back({{"saturation load", fmt::format("{:.3f}", load)}});
+    lines.push_back({{"saturation load", fmt::format("{:.3f}", load)},
+                     {"Gb/s", fmt::format("{:.2f}", row.value("saturation_gbps", 0.0))}});
   } else {
     for (const Json& inner : results) lines.push_back(cells_of_row(inner));
   }

@@ -1,5 +1,7 @@
 #include "platforms/traffic/experiment.h"
 
+#include <cmath>
+
 #include "platforms/cluster/faults.h"
 #include "platforms/cluster/gather.h"
 #include "platforms/cluster/lockstep.h"
@@ -15,6 +17,9 @@ namespace {
 // Measured near saturation.
 constexpr std::uint64_t kBytesPerBareNode = std::uint64_t{24} * kKibibyte;
 constexpr std::uint64_t kBytesPerModuleNode = std::uint64_t{80} * kKibibyte;
+// For a search: to learn how long a packet takes, and to judge a load.
+constexpr double kProbePackets = 200;
+constexpr double kSearchPackets = 30'000;
 
 class Experiment {
  public:
@@ -27,7 +32,8 @@ class Experiment {
   // These return kDone if all went well.
   Stop run_loads();
   Stop search();
-  Stop run_load(double load, Drain drain);
+  Stop run_load(double load, Time warmup, Time duration, Drain drain);
+  Stop try_load(double load, Time light_transit);
   Stop replay();
   Stop begin(std::unique_ptr<Workload> workload, Time warmup, Time duration);
   Stop run_until(Time since_start);
@@ -36,6 +42,8 @@ class Experiment {
   void restart_meters();
   Usage read_meters(Time begin);
   Tally tally_with_queues() const;
+  bool fills_a_local_port(const TrafficPoint& point) const;
+  Time time_for(double packets, double load) const;
   double load_of(std::uint64_t words, Time time) const;
   void report(Time now) const;
   Outcome judge(Stop stop);
@@ -44,6 +52,7 @@ class Experiment {
   const TrafficParams& params_;
   Torus torus_;
   Time word_time_;
+  Time local_word_time_;
   Time training_time_;
   Flow flow_;
   std::unique_ptr<Workload> workload_;
@@ -65,6 +74,8 @@ Experiment::Experiment(const Platform& platform, const RunOptions& options,
       params_(params),
       torus_(platform),
       word_time_(platform.link.word_clock().period),
+      local_word_time_(Clock::of(platform.router.clock).cycles(kWordBytes) /
+                       platform.router.local_width),
       training_time_(platform.link.training_time),
       builder_("nodes", platform, options_, torus_) {
   const Partition partition(torus_.nodes());
@@ -89,7 +100,8 @@ TrafficRun Experiment::run() {
 
 Stop Experiment::run_loads() {
   for (const double load : params_.loads) {
-    const Stop stop = run_load(load, params_.drain ? Drain::kAlways : Drain::kNever);
+    const Stop stop = run_load(load, params_.warmup, params_.duration,
+                               params_.drain ? Drain::kAlways : Drain::kNever);
     if (stop != Stop::kDone) return stop;
   }
   return Stop::kDone;
@@ -98,8 +110,16 @@ Stop Experiment::run_loads() {
 Stop Experiment::search() {
   SaturationSearch search(kLargestLoad);
   Stop stop = Stop::kDone;
+  Time light_transit = 0;
+  if (params_.adapts_phases) {
+    constexpr double kLightLoad = 0.002;
+    stop = run_load(kLightLoad, 0, time_for(kProbePackets, kLightLoad), Drain::kAlways);
+    if (stop != Stop::kDone) return stop;
+    light_transit = run_.points.back().transit;
+    run_.points.clear();
+  }
   while (const std::optional<double> load = search.next()) {
-    stop = run_load(*load, Drain::kUnlessSaturated);
+    stop = try_load(*load, light_transit);
     if (stop != Stop::kDone) break;
     search.note(*load, run_.points.back().saturated);
   }
@@ -111,28 +131,58 @@ Stop Experiment::search() {
   return drain();
 }
 
-Stop Experiment::run_load(double load, Drain policy) {
-  const Time length = params_.warmup + params_.duration;
+// A network that is still filling looks saturated, and one that is barely saturated looks sound for
+// a long while. So the phases follow its own pace, and a latency that keeps rising counts too.
+Stop Experiment::try_load(double load, Time light_transit) {
+  constexpr Time kWarmupTransits = 10;
+  constexpr Time kWindowTransits = 30;
+  constexpr double kTellingRise = 0.2;
+  Time warmup = params_.warmup;
+  Time duration = params_.duration;
+  if (params_.adapts_phases) {
+    duration = std::max(kWindowTransits * light_transit, time_for(kSearchPackets, load));
+    warmup = std::max(kWarmupTransits * light_transit, duration / 3);
+  }
+  const Stop stop = run_load(load, std::min(warmup, kLongestTrafficPhase),
+                             std::min(duration, kLongestTrafficPhase), Drain::kUnlessSaturated);
+  if (stop != Stop::kDone) return stop;
+  TrafficPoint& point = run_.points.back();
+  point.saturated = point.saturated || point.tally.latency_rise().value_or(0) > kTellingRise;
+  return stop;
+}
+
+// In which all nodes together make so many packets.
+Time Experiment::time_for(double packets, double load) const {
+  const double words = packets * packet_words(params_.payload, false) / load / torus_.nodes();
+  return static_cast<Time>(
+      std::min<double>(std::ceil(words) * static_cast<double>(word_time_), kLongestTrafficPhase));
+}
+
+Stop Experiment::run_load(double load, Time warmup, Time duration, Drain policy) {
+  const Time length = warmup + duration;
   Stop stop = begin(
       std::make_unique<RandomLoad>(params_.destinations, load, params_.payload, word_time_, length),
-      params_.warmup, params_.duration);
+      warmup, duration);
   doing_ = fmt::format("load {}", load);
-  if (stop == Stop::kDone) stop = run_until(params_.warmup);
+  if (stop == Stop::kDone) stop = run_until(warmup);
   if (stop != Stop::kDone) return stop;
   restart_meters();
   if (stop = run_until(length); stop != Stop::kDone) return stop;
 
   TrafficPoint point;
   point.offered_load = load;
-  point.usage = read_meters(flow_.start + params_.warmup);
+  point.usage = read_meters(flow_.start + warmup);
   point.tally = tally_with_queues();
-  point.saturated = point.tally.saturated();
-  point.accepted_load = load_of(point.tally.words_delivered(), params_.duration);
+  point.warmup = warmup;
+  point.duration = duration;
+  point.saturated = point.tally.saturated() || fills_a_local_port(point);
+  point.accepted_load = load_of(point.tally.words_delivered(), duration);
   if (policy == Drain::kAlways || (policy == Drain::kUnlessSaturated && !point.saturated)) {
     stop = drain();
     if (stop != Stop::kDone && stop != Stop::kAtRest) return stop;
     point.tally = gather_sum(flow_.tally);
   } else {
+    point.cut_short = policy == Drain::kUnlessSaturated;
     for (TrafficNode* node : nodes_) node->drop_queue();
     if (lockstep_->at_rest()) stop = drain();  // which tells a deadlock from an empty network
   }
@@ -213,6 +263,15 @@ Tally Experiment::tally_with_queues() const {
   Tally tally = flow_.tally;
   for (const TrafficNode* node : nodes_) node->tally_queue(tally);
   return gather_sum(std::move(tally));
+}
+
+// The backlog of one hot node is lost in the count of all packets, but its port never rests.
+bool Experiment::fills_a_local_port(const TrafficPoint& point) const {
+  constexpr Time kFewestPackets = 200;
+  constexpr double kFull = 0.995;
+  return point.duration >=
+             kFewestPackets * packet_words(params_.payload, false) * local_word_time_ &&
+         point.usage.share(Resource::kLocalPort) >= kFull;
 }
 
 double Experiment::load_of(std::uint64_t words, Time time) const {

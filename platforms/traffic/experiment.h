@@ -21,6 +21,8 @@ struct TrafficParams {
   std::vector<double> loads;
   /// Chooses loads instead, closing in on the highest that is not saturated.
   bool seeks_saturation = false;
+  /// Whether that search may lengthen the warm-up and the window, to suit the network.
+  bool adapts_phases = false;
   /// If there are any, they are sent instead, and all are measured.
   std::vector<TracedMessage> messages;
   std::uint32_t payload = 0;
@@ -35,6 +37,10 @@ struct TrafficPoint {
   std::optional<double> offered_load;
   double accepted_load = 0;
   bool saturated = false;
+  /// The packets still under way at the end of a search's saturated load were not waited for.
+  bool cut_short = false;
+  Time warmup = 0;
+  Time duration = 0;
   Tally tally;
   Time transit = 0;
   Usage usage;

@@ -21,6 +21,19 @@ struct Spread {
   double deviation = 0;
 };
 
+// Whether a least-squares line through ten values rises, at the 99.9% level.
+bool climbs(const std::vector<double>& values) {
+  constexpr double kLeastCorrelation = 0.85;
+  const Spread spread(values.data(), values.data() + values.size());
+  const auto count = static_cast<double>(values.size());
+  double covariance = 0;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    covariance += (static_cast<double>(index) - (count - 1) / 2) * (values[index] - spread.mean);
+  }
+  const double index_deviation = std::sqrt(count * (count + 1) / 12);
+  return covariance / (count - 1) > kLeastCorrelation * index_deviation * spread.deviation;
+}
+
 }  // namespace
 
 void Tally::made(const Emission& packet) {
@@ -113,9 +126,8 @@ std::optional<double> Tally::latency_rise() const {
   const Spread late(means.data() + kBatches / 2, means.data() + kBatches);
   const double rise = late.mean - means[0];
   const bool beyond_chance = rise > kDeviations * late.deviation;
-  // A latency that is still climbing spreads its own batches, but hardly ever falls.
-  const bool climbs = std::is_sorted(means.begin(), means.end());
-  if (rise <= kLeastRise * means[0] || !(beyond_chance || climbs)) return std::nullopt;
+  // A latency that is still climbing spreads its own batches, but along a line.
+  if (rise <= kLeastRise * means[0] || !(beyond_chance || climbs(means))) return std::nullopt;
   return rise / means[0];
 }
 

@@ -137,6 +137,11 @@ Verdict BottleneckFinder::find_among_queues(const Usage& usage, double pressure)
     }
   }
   const Resource busiest = busiest_server(usage);
+  // A local port carries all of a node's traffic, so it is often the busiest of a network that
+  // jams.
+  const bool jammed = busiest == Resource::kLocalPort && backed_up && !at_target &&
+                      usage.chained_share(Resource::kCredits) > load_of(usage, busiest);
+  if (jammed) return blame(usage, Resource::kCredits, "packets block each other; a link waits");
   if (load_of(usage, busiest) >= kMostlyAccounts * pressure) return blame_server(usage, busiest);
   if (!backed_up) return blame(usage, Resource::kTxBuffer, "full");
   if (at_target) return {"rx_buffer", fmt::format("full {:.0f}% of the time", 100 * target_full)};

@@ -332,6 +332,7 @@ TEST_F(Gdb, KillAndSigintEndTheProcess) {
     board().signal(SIGINT);
     EXPECT_EQ(board().wait(), 128 + SIGINT);
   }
+  EXPECT_TRUE(std::filesystem::remove(folder() / "run.json"));
 
   start(scenario("work", 1));
   debug("stepi; kill");

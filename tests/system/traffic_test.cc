@@ -129,6 +129,21 @@ TEST_F(Traffic, TheSearchFindsTheLoadThatFillsTheHotNodesPort) {
   EXPECT_EQ(run["results"].back()["bottleneck"], "local_port");
 }
 
+TEST_F(Traffic, TheSearchSuitsItsWindowsToTheNetwork) {
+  // The hot node takes a word per word time.
+  const Json hot = results({"traffic", "textbook", "--set", "topology.dims=4x4", "--set",
+                            "link.latency=2us", "--set", "link.buffer=1MiB", "--pattern", "hotspot",
+                            "--hotspot-share", "0.08", "--saturation"});
+  const double limit = 1 / (16 * 0.08 + 0.92);
+  EXPECT_NEAR(hot["saturation_load"], limit, 0.05 * limit);
+  EXPECT_DOUBLE_EQ(hot["saturation_gbps"], 128 * hot["saturation_load"].get<double>());
+  EXPECT_TRUE(hot["results"].back()["latency_avg_ns"].is_null());
+
+  const Finished hasty = apevp(
+      {"traffic", "apenet-plus", "--set", "link.latency=5us", "--saturation", "--warmup", "1us"});
+  EXPECT_THAT(hasty.out, testing::HasSubstr("it may be far off"));
+}
+
 TEST_F(Traffic, OneMessageMovesOnlyTheCountersOnItsPath) {
   write("one.csv", "time_ns,source,destination,bytes\n500,0,\"1,0,3\",600\n");
   const Json run = results(

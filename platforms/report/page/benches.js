@@ -137,7 +137,7 @@ function addTraffic(results) {
         `Warning for ${label}, ${rowName(row, index)}: ${spell(warning)}`)));
     }
   });
-  const isReplay = result => !result.rows.some(row => isNumber(row.offered_load));
+  const isReplay = result => mapOf(result.options).pattern === 'replay';
   if (!results.every(isReplay)) addByLoad(grid, results.filter(result => !isReplay(result)));
   if (!results.some(isReplay)) return;
   addCard(grid, {title: 'Replayed traces', wide: true}, card => addTable(card,

@@ -48,12 +48,18 @@ function figuresOf(sweep, points) {
   }
   // The rows of such a search end at a different load for each point.
   const searched = points.some(point => isNumber(point.saturation_load));
-  if (searched) figures.push({...figureNamed('saturation_load'), of: each => each.saturation_load});
+  for (const field of searched ? ['saturation_gbps', 'saturation_load'] : []) {
+    figures.push({...figureNamed(field), of: point => point[field]});
+  }
   for (const field of searched ? [] : FIGURES.keys()) {
     if (!rows.some(row => isNumber(row[field]))) continue;
+    const which =
+      !several ? '' : lasts.length === 1 ? `At ${lasts[0]}.` : 'The last row of each point.';
+    const saturated = points.filter(point => point.rows.at(-1)?.saturated === true).length;
     figures.push({
       ...figureNamed(field), of: point => point.rows.at(-1)?.[field],
-      note: !several ? '' : lasts.length === 1 ? `At ${lasts[0]}.` : 'The last row of each point.'
+      note: which + (saturated && field.startsWith('latency')
+        ? ` ${saturated} of the points are saturated, and their latency grows with the run.` : '')
     });
   }
   for (const name of metricsOf(rows).keys()) {
