@@ -7,29 +7,18 @@
 #include <utility>
 
 namespace apevp {
-namespace {
 
 // Someone else's platform may have chosen a finer resolution than ours.
-std::uint64_t ticks_per_picosecond() {
-  static const std::uint64_t ticks = sc_core::sc_time(1, sc_core::SC_PS).value();
+std::uint64_t Scheduler::ticks_per_picosecond() {
+  if (picosecond_.value() == 0) picosecond_ = sc_core::sc_time(1, sc_core::SC_PS);
+  const std::uint64_t ticks = picosecond_.value();
   if (ticks == 0) throw std::runtime_error("apevp needs a time resolution of 1 ps or finer");
   return ticks;
 }
 
-}  // namespace
-
 Scheduler& Scheduler::create() { return *(instance_ = new Scheduler); }
 
 Time Scheduler::kernel_time() { return from_kernel(sc_core::sc_time_stamp()); }
-
-Time Scheduler::from_kernel(const sc_core::sc_time& time) {
-  const std::uint64_t ticks = ticks_per_picosecond();
-  return ticks == 1 ? time.value() : time.value() / ticks;
-}
-
-sc_core::sc_time Scheduler::to_kernel(Time time) {
-  return sc_core::sc_time::from_value(time * ticks_per_picosecond());
-}
 
 Scheduler::Scheduler() : wake_(new sc_core::sc_event) {
   sc_core::sc_spawn_options options;
@@ -42,6 +31,11 @@ void Scheduler::at(Time time, std::function<void()> action) {
   using Action = std::function<void()>;
   const auto run = [](void* stored) { (*std::unique_ptr<Action>(static_cast<Action*>(stored)))(); };
   at(time, Phase::kAction, {run, new Action(std::move(action))});
+}
+
+void Scheduler::enqueue_unbatched(Wheel::Key key, Callback callback, Prefetcher prefetcher) {
+  if (ring_.add(key, callback, now_ << kPhaseBits)) return;
+  wheel_.batch(key).emplace_back(callback, prefetcher);
 }
 
 void Scheduler::notify(sc_core::sc_event& event) {
@@ -64,13 +58,21 @@ void Scheduler::dispatch() {
   wake_->notify(to_kernel(now_ - kernel));
 }
 
+inline void Scheduler::run_first() {
+  if (wheel_.first_key() < ring_.first_key()) return run_batch();
+  --pending_;
+  ring_.take_first()();
+}
+
 void Scheduler::run_ahead() {
   ahead_ = true;
-  while (!idle() && to_notify_.empty()) {
-    const Time next = wheel_.first_key() >> kPhaseBits;
-    if (next >= horizon_.load(std::memory_order_relaxed)) break;
+  for (;;) {
+    const Time next = first_key() >> kPhaseBits;
+    const bool stops =
+        idle() || !to_notify_.empty() || next >= horizon_.load(std::memory_order_relaxed);
+    if (stops && next != now_) break;  // an instant that has begun runs to its end
     now_ = next;
-    run_before((now_ + 1) << kPhaseBits);
+    run_first();
   }
   ahead_ = false;
   if (sc_core::sc_pending_activity()) {
@@ -79,28 +81,30 @@ void Scheduler::run_ahead() {
 }
 
 void Scheduler::run_before(Wheel::Key limit) {
-  while (wheel_.first_key() < limit) {
-    const Wheel::Key key = wheel_.first_key();
-    // What runs in between is of an earlier phase, and so has another list.
-    std::vector<Event>& events = running_[key % running_.size()];
-    wheel_.take_first(events);
-    for_each_prefetched(
-        events,
-        [](const Event& event, unsigned depth) {
-          if (event.prefetcher != nullptr) event.prefetcher(event.callback.object, depth);
-        },
-        [this, key](const Event& event) {
-          --pending_;
-          event.callback();
-          if (wheel_.first_key() < key) run_before(key);
-        });
-  }
+  while (first_key() < limit) run_first();
+}
+
+void Scheduler::run_batch() {
+  const Wheel::Key key = wheel_.first_key();
+  // What runs in between is of an earlier phase, and so has another list.
+  std::vector<Event>& events = running_[key % running_.size()];
+  wheel_.take_first(events);
+  for_each_prefetched(
+      events,
+      [](const Event& event, unsigned depth) {
+        if (event.prefetcher != nullptr) event.prefetcher(event.callback.object, depth);
+      },
+      [this, key](const Event& event) {
+        --pending_;
+        event.callback();
+        if (first_key() < key) run_before(key);
+      });
 }
 
 void Scheduler::wake_kernel(Time now) {
   // The checks of stopped timers may remain, in the past even. They go with the next real event.
   if (idle()) return wake_->cancel();
-  wake_->notify(to_kernel(std::max(wheel_.first_key() >> kPhaseBits, now) - now));
+  wake_->notify(to_kernel(std::max(first_key() >> kPhaseBits, now) - now));
 }
 
 void Ticker::request(Time time, bool needed) {

@@ -4,15 +4,12 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <systemc>
 
 #include "models/base/callback.h"
+#include "models/base/near_ring.h"
 #include "models/base/time.h"
 #include "models/base/timing_wheel.h"
-
-namespace sc_core {
-class sc_event;
-class sc_time;
-}  // namespace sc_core
 
 namespace apevp {
 
@@ -29,8 +26,16 @@ class Scheduler {
   /// `now()`, also where there may be no scheduler yet.
   static Time time() { return instance_ != nullptr ? instance_->now() : kernel_time(); }
   static Time kernel_time();
-  static Time from_kernel(const sc_core::sc_time& time);
-  static sc_core::sc_time to_kernel(Time time);
+  static Time from_kernel(const sc_core::sc_time& time) {
+    return picosecond_.value() == 1 ? time.value() : time.value() / ticks_per_picosecond();
+  }
+  static sc_core::sc_time to_kernel(Time time) {
+    // Each bus request converts twice. This product is inline, which `from_value` is not.
+    if (picosecond_.value() == 1 && time < kExactInDouble) {
+      return picosecond_ * static_cast<double>(time);
+    }
+    return sc_core::sc_time::from_value(time * ticks_per_picosecond());
+  }
 
   Time now() const { return dispatching_ ? now_ : std::max(now_, kernel_time()); }
   /// True when no event is pending and no timer runs.
@@ -62,21 +67,33 @@ class Scheduler {
   };
   using Wheel = TimingWheel<Event>;
   static constexpr unsigned kPhaseBits = 3;
+  static constexpr Time kExactInDouble = Time{1} << 52;
 
   Scheduler();
   static Scheduler& create();
+  static std::uint64_t ticks_per_picosecond();
   void enqueue(Time time, Phase phase, Callback callback, Prefetcher prefetcher = nullptr) {
     const Wheel::Key key =
         std::clamp(time, now_, 2 * kEndOfTime) << kPhaseBits | static_cast<unsigned>(phase);
-    wheel_.batch(key).emplace_back(callback, prefetcher);
+    if (std::vector<Event>* batch = wheel_.find(key)) {
+      batch->emplace_back(callback, prefetcher);
+    } else {
+      enqueue_unbatched(key, callback, prefetcher);
+    }
     if (!dispatching_) wake_kernel(kernel_time());
   }
+  void enqueue_unbatched(Wheel::Key key, Callback callback, Prefetcher prefetcher);
+  Wheel::Key first_key() const { return std::min(ring_.first_key(), wheel_.first_key()); }
   void dispatch();
   void run_ahead();
   void run_before(Wheel::Key limit);
+  void run_first();
+  void run_batch();
   void wake_kernel(Time now);
 
   static inline Scheduler* instance_ = nullptr;
+  /// Zero until the first conversion, since asking for it fixes the kernel's resolution.
+  static inline sc_core::sc_time picosecond_;
   Wheel wheel_;
   /// The batch of each phase that is running, or that ran last.
   std::array<std::vector<Event>, 1U << kPhaseBits> running_;
@@ -87,6 +104,8 @@ class Scheduler {
   bool ahead_ = false;
   std::vector<sc_core::sc_event*> to_notify_;
   std::uint64_t pending_ = 0;
+  /// It is offered only events whose key has no batch yet, so at equal keys its event runs first.
+  NearRing<Callback> ring_;
 };
 
 /// The earliest time asked for. It tells the event of that request from those it has overtaken.

@@ -51,6 +51,11 @@ struct Clock {
     edge += edge < time ? period : 0;
     return edge + (edge < time ? period : 0);
   }
+  /// The number of the last edge at or before `time`.
+  constexpr std::uint64_t cycle_at(Time time) const {
+    const auto cycle = static_cast<std::uint64_t>(Wide{time} * reciprocal >> 64);
+    return cycle + (time - cycle * period >= period ? 1 : 0);
+  }
   constexpr Time cycles(std::uint64_t count) const { return count * period; }
 };
 

@@ -19,12 +19,17 @@ class TimingWheel {
   using Key = std::uint64_t;
   static constexpr Key kNoKey = std::numeric_limits<Key>::max();
 
+  /// Null if the key has no batch.
+  std::vector<Item>* find(Key key) {
+    for (Batch* batch = slot(key); batch != nullptr; batch = batch->next) {
+      if (batch->key == key) return &batch->items;
+    }
+    return nullptr;
+  }
   /// Append to it at once. It is empty only if the key is new.
   std::vector<Item>& batch(Key key) {
-    for (Batch* batch = slot(key); batch != nullptr; batch = batch->next) {
-      if (batch->key == key) return batch->items;
-    }
-    return open(key);
+    std::vector<Item>* items = find(key);
+    return items != nullptr ? *items : open(key);
   }
 
   /// The least key, or kNoKey.

@@ -22,7 +22,7 @@ class Edges {
   explicit Edges(Clock clock) : clock_(clock) {}
 
   /// The first edge that can see what happens now.
-  Cycle next() const { return scheduler_.now() / clock_.period + 1; }
+  Cycle next() const { return clock_.cycle_at(scheduler_.now()) + 1; }
   void at(Cycle cycle, Callback callback) {
     scheduler_.at(clock_.cycles(cycle), Phase::kArrival, callback);
   }

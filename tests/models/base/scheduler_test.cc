@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "tests/models/simulation.h"
 
@@ -48,6 +49,58 @@ TEST_P(TimingWheelOrder, MatchesAnOrderedMap) {
 
 INSTANTIATE_TEST_SUITE_P(HorizonLog2, TimingWheelOrder, testing::Values(3, 12, 23, 40));
 
+/// The parameter is how far ahead events lie: they crowd the ring, spread over it, or pass it by.
+class SchedulerOrder : public testing::TestWithParam<unsigned> {
+ protected:
+  using Rank = std::tuple<Time, Phase, std::size_t>;
+  struct Event {
+    void run() { test->ran(*this); }
+    SchedulerOrder* test;
+    Rank rank;
+  };
+
+  void schedule() {
+    const Time time = Scheduler::time() + random.below(Time{1} << random.below(GetParam() + 1));
+    const auto phase = static_cast<Phase>(random.below(5));
+    Event& event = events.emplace_back(Event{this, {time, phase, events.size()}});
+    pending.insert(event.rank);
+    Scheduler::instance().at(time, phase, Callback::to<&Event::run>(&event));
+  }
+  void ran(const Event& event) {
+    if (event.rank != *pending.begin() || std::get<Time>(event.rank) != Scheduler::time())
+      ++misplaced;
+    pending.erase(event.rank);
+    for (auto more = pending.size() < 50 ? 2 : random.below(2); more > 0; --more) {
+      if (events.size() < 50'000) schedule();
+    }
+  }
+
+  Random random{1, "order"};
+  std::deque<Event> events;
+  std::set<Rank> pending;
+  unsigned misplaced = 0;
+};
+
+TEST_P(SchedulerOrder, IsByTimeThenPhaseThenInsertion) {
+  Scheduler::instance().run_ahead_until(Time{30} << GetParam());
+  while (events.size() < 500) schedule();
+  run_to_rest();
+  EXPECT_EQ(events.size(), 50'000U);
+  EXPECT_TRUE(pending.empty());
+  EXPECT_EQ(misplaced, 0U);
+}
+
+INSTANTIATE_TEST_SUITE_P(HorizonLog2, SchedulerOrder, testing::Values(2, 12, 22, 30));
+
+TEST(Scheduler, ConvertsTimesExactly) {
+  for (unsigned bit = 0; bit < 60; ++bit) {
+    for (const Time time : {(Time{1} << bit) - 1, (Time{1} << bit) + 1}) {
+      EXPECT_EQ(Scheduler::to_kernel(time).value(), time);
+      EXPECT_EQ(Scheduler::from_kernel(sc_core::sc_time::from_value(time)), time);
+    }
+  }
+}
+
 TEST(Scheduler, OrdersOneInstantByPhaseThenByInsertion) {
   struct Step {
     void run() const { *order += letter; }
@@ -89,6 +142,7 @@ TEST(Clock, FindsEdgesAsDivisionDoes) {
     const Time near = random.below(kEndOfTime >> random.below(60)) / clock.period * clock.period;
     const Time time = near + random.below(3) * random.below(clock.period + 1) / 2;
     ASSERT_EQ(clock.edge(time), divide_up(time, clock.period) * clock.period) << clock.period;
+    ASSERT_EQ(clock.cycle_at(time), time / clock.period) << clock.period;
   }
 }
 
