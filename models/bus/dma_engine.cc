@@ -51,12 +51,15 @@ void DmaEngine::meter_tags() {
 }
 
 void DmaEngine::wake() {
-  if (!enabled_ || unaccepted_ != nullptr) return;
+  if (issue_scheduled_ || !enabled_ || unaccepted_ != nullptr) return;
   if (!can_issue(kWrites) && !can_issue(kReads) && !can_issue(kUrgentReads)) return;
-  issue_.request(clock_.edge(std::max(next_issue_, scheduler_.now())));
+  issue_scheduled_ = true;
+  scheduler_.at(clock_.edge(std::max(next_issue_, scheduler_.now())), Phase::kArbitration,
+                Callback::to<&DmaEngine::issue>(this));
 }
 
 void DmaEngine::issue() {
+  issue_scheduled_ = false;
   const Lane read_lane = can_issue(kUrgentReads) ? kUrgentReads : kReads;
   const bool write = can_issue(kWrites) && !(last_was_write_ && can_issue(read_lane));
   const Lane lane = write ? kWrites : read_lane;

@@ -78,9 +78,10 @@ class DmaEngine final : public Dma, private tlm::tlm_bw_transport_if<> {
   bool last_was_write_ = false;
   /// The request whose END_REQ has not come; the base protocol allows only one.
   Request* unaccepted_ = nullptr;
+  /// It never goes back, so an issue that is scheduled is never too late.
   Time next_issue_ = 0;
+  bool issue_scheduled_ = false;
   PayloadPool<Request> pool_;
-  Wakeup issue_{Phase::kArbitration, Callback::to<&DmaEngine::issue>(this)};
 };
 
 }  // namespace apevp

@@ -74,7 +74,7 @@ HostBus::Launch HostBus::launch(Initiator origin, tlm::tlm_generic_payload& payl
     report(origin, payload, address);
     return {now, nullptr};
   }
-  const CodePlace place = CodeTag::of(payload);
+  const CodePlace place = origin == Initiator::kCpu ? CodeTag::of(payload) : CodePlace{};
   const BusTransfer transfer{origin, write, address, payload.get_data_ptr(), length, place};
   const bool reported = origin == Initiator::kCpu && announce(transfer);
   if (destination.socket == nullptr) {

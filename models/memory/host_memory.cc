@@ -11,6 +11,17 @@ namespace apevp {
 using address_map::kContiguousPages;
 using address_map::kScatteredPages;
 
+namespace {
+
+// A burst is too short, and the next too long in coming, for the processor to see a stream in them.
+void prefetch_next_burst(const std::uint8_t* bytes, std::uint64_t length) {
+  for (std::uint64_t offset = length; offset < 2 * length; offset += kCacheLine) {
+    prefetch<kCacheLine>(bytes + offset);
+  }
+}
+
+}  // namespace
+
 HostMemory::HostMemory(const sc_core::sc_module_name& name, Time latency)
     : sc_module(name),
       socket(
@@ -79,6 +90,7 @@ bool HostMemory::serve(BusAccess& access) {
       return false;
     }
     std::uint8_t* bytes = page->bytes + piece.offset;
+    prefetch_next_burst(bytes, piece.length);
     std::uint8_t* to = access.write ? bytes : access.data + piece.done;
     const std::uint8_t* from = access.write ? access.data + piece.done : bytes;
     if (!copy) {
