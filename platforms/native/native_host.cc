@@ -17,6 +17,8 @@ namespace {
 // A program that reads the clock this often with no time passing is waiting on it.
 constexpr unsigned kFreeClockReads = 1000;
 constexpr std::uint64_t kNapsBeforeHint = SpinDetector::kMostNaps / 10;
+// For all the nodes together.
+constexpr std::size_t kEagerHeapBytes = std::size_t{1} << 30;
 
 }  // namespace
 
@@ -37,7 +39,7 @@ NativeHost::NativeHost(const sc_core::sc_module_name& name, const Platform& plat
       arguments_(std::move(arguments)),
       interrupts_("interrupts", [this](BusAccess& access) { return interrupt_written(access); }),
       memory_("memory", platform.host.memory_latency),
-      heap_(guard::asan_is_loaded(), heap_guards),
+      heap_(guard::asan_is_loaded(), heap_guards, kEagerHeapBytes / ape_torus_nodes(&board.torus)),
       console_(std::move(echo)) {
   memory_.copy = [this](const auto&... arguments) { return copy_for_dma(arguments...); };
   memory_.on_write = [this](const std::uint8_t* bytes, std::size_t length) {

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kSmallestRoom = 16;
 constexpr std::size_t kLargestCarved = std::size_t{128} << 10;
 constexpr std::size_t kChunk = std::size_t{4} << 20;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kLargestBlock = std::size_t{1} << 46;
 
 const auto kPage = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
@@ -109,7 +110,18 @@ NodeHeap::Verdict NodeHeap::pin(void* memory, std::size_t size) {
   const auto available = static_cast<std::size_t>(block->first + block->second.size - start);
   if (block->second.released || size > available) return Verdict::kInvalid;
   ++block->second.pins;
+  if (size == block->second.size) populate(start, block->second);
   return Verdict::kDone;
+}
+
+// Both are advice. Where the kernel refuses it, the pages come by faults.
+void NodeHeap::populate(char* memory, Block& block) {
+  const bool has_own_mapping = !use_malloc_ && block.room > kLargestCarved;
+  if (!has_own_mapping || block.populated || block.room > eager_bytes_left_) return;
+  block.populated = true;
+  eager_bytes_left_ -= block.room;
+  if (block.room >= kHugePage) madvise(memory, block.room, MADV_HUGEPAGE);
+  madvise(memory, block.room, MADV_POPULATE_WRITE);
 }
 
 void NodeHeap::unpin(void* memory) {
@@ -134,6 +146,7 @@ bool NodeHeap::in_mapping(char* memory) const {
 void NodeHeap::recycle(Blocks::iterator block) {
   char* memory = block->first;
   const std::size_t room = block->second.room;
+  if (block->second.populated) eager_bytes_left_ += room;
   blocks_.erase(block);
   if (use_malloc_) {
     std::free(memory);

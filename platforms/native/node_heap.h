@@ -16,8 +16,10 @@ class NodeHeap {
   /// With `use_malloc`, blocks come from the C library, where a sanitizer can watch them.
   /// Otherwise up to `guards` of its mappings at a time end in a page that faults. The kernel joins
   /// the others to their neighbours, so they take little of the process's limit on mappings.
-  explicit NodeHeap(bool use_malloc, std::size_t guards = SIZE_MAX)
-      : use_malloc_(use_malloc), guards_left_(guards) {}
+  /// Up to `eager_bytes` of large blocks at a time get all their pages when they are first pinned,
+  /// which is cheaper than a fault for each, but costs memory if the program never uses them.
+  explicit NodeHeap(bool use_malloc, std::size_t guards = SIZE_MAX, std::size_t eager_bytes = 0)
+      : use_malloc_(use_malloc), guards_left_(guards), eager_bytes_left_(eager_bytes) {}
   NodeHeap(const NodeHeap&) = delete;
   NodeHeap& operator=(const NodeHeap&) = delete;
   ~NodeHeap();
@@ -40,6 +42,7 @@ class NodeHeap {
     std::size_t room;
     std::size_t pins = 0;
     bool released = false;
+    bool populated = false;
   };
   struct Mapping {
     /// All that was mapped, of which the heap uses `length` bytes from the start that keys it.
@@ -52,12 +55,14 @@ class NodeHeap {
 
   char* map(std::size_t length, std::size_t alignment);
   char* carve(std::size_t room);
+  void populate(char* memory, Block& block);
   Blocks::iterator block_holding(char* memory);
   bool in_mapping(char* memory) const;
   void recycle(Blocks::iterator block);
 
   bool use_malloc_;
   std::size_t guards_left_;
+  std::size_t eager_bytes_left_;
   Blocks blocks_;
   std::map<char*, Mapping> mappings_;
   std::map<std::size_t, std::vector<char*>> free_by_room_;

@@ -1,6 +1,7 @@
 #include "platforms/native/node_heap.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <csignal>
@@ -93,6 +94,22 @@ TEST(OwnHeap, ASecondOrMisplacedReleaseIsInvalid) {
   EXPECT_EQ(heap.release(block), Verdict::kInvalid);
   EXPECT_EQ(heap.pin(block, 1), Verdict::kInvalid);
   EXPECT_EQ(heap.allocate(100, 1, false), block);
+}
+
+TEST(OwnHeap, PinningPopulatesLargeBlocksWithinAnAllowance) {
+  NodeHeap heap(false, SIZE_MAX, kLarge);
+  const auto pinning_populates = [&](void* block) {
+    EXPECT_EQ(heap.pin(block, kLarge), Verdict::kDone);
+    unsigned char resident = 0;
+    EXPECT_EQ(mincore(block, 1, &resident), 0);
+    return (resident & 1) != 0;
+  };
+  void* first = heap.allocate(kLarge, 1, true);
+  EXPECT_TRUE(pinning_populates(first));
+  EXPECT_FALSE(pinning_populates(heap.allocate(kLarge, 1, true)));
+  heap.unpin(first);
+  heap.release(first);
+  EXPECT_TRUE(pinning_populates(heap.allocate(kLarge, 1, true)));
 }
 
 TEST(OwnHeap, WritingPastALargeBlockFaults) {
