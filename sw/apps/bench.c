@@ -27,18 +27,30 @@ static size_t clamp(size_t value, size_t least, size_t most) {
   return value < least ? least : value > most ? most : value;
 }
 
-/* Fills a buffer of messages of `size` bytes each. */
+/* A buffer of messages of `size` bytes each is made in pieces, so that its check needs room for
+ * only one. The magic pattern starts again with each message. */
+static size_t piece_bytes(size_t size) { return fill_kind == FILL_MAGIC ? size : 16 * KIB; }
+
+/* Makes the piece at `start` of a buffer of `total` bytes, and returns its length. */
+static size_t make_piece(unsigned char* piece, size_t start, size_t total, size_t size,
+                         uint64_t variant) {
+  const size_t length = clamp(total - start, 0, piece_bytes(size));
+  fill_message(piece, length, fill_kind, seed * 4 + variant + ((uint64_t)start << 24));
+  return length;
+}
+
 static void fill(unsigned char* bytes, size_t total, size_t size, uint64_t variant) {
-  if (fill_kind != FILL_MAGIC) size = total;
-  fill_message(bytes, size, fill_kind, seed * 4 + variant);
-  for (size_t done = size; done < total; done += size) memcpy(bytes + done, bytes, size);
+  for (size_t done = 0; done < total;) done += make_piece(bytes + done, done, total, size, variant);
 }
 
 static void verify(struct memory* target, size_t size, uint64_t variant) {
-  unsigned char* expected = must_allocate(target->size);
-  fill(expected, target->size, size, variant);
+  unsigned char* expected = must_allocate(clamp(target->size, 0, piece_bytes(size)));
   memory_load(target);
-  if (!same_bytes(target->bytes, expected, target->size, "the data check")) exit(1);
+  for (size_t done = 0; done < target->size;) {
+    const size_t length = make_piece(expected, done, target->size, size, variant);
+    if (!same_bytes_at(target->bytes, done, expected, length, "the data check")) exit(1);
+    done += length;
+  }
   free(expected);
 }
 

@@ -69,14 +69,21 @@ void memory_clear(struct memory* memory) {
   memory_store(memory);
 }
 
+static uint64_t scramble(uint64_t value) {
+  value = (value ^ value >> 32) * 0xD6E8FEB86659FD93U;
+  return value ^ value >> 32;
+}
+
+/* No word depends on the one before, so a processor works on several at once. */
 void fill_random(unsigned char* bytes, size_t size, uint64_t seed) {
-  uint64_t state = (seed + 1) * 0x9E3779B97F4A7C15U | 1;
-  for (size_t done = 0; done < size; done += sizeof state) {
-    state ^= state << 13;
-    state ^= state >> 7;
-    state ^= state << 17;
-    memcpy(bytes + done, &state, size - done < sizeof state ? size - done : sizeof state);
+  const uint64_t step = 0x9E3779B97F4A7C15U;
+  uint64_t counter = scramble((seed + 1) * step);
+  for (; size >= sizeof counter; size -= sizeof counter, bytes += sizeof counter) {
+    const uint64_t word = scramble(counter += step);
+    memcpy(bytes, &word, sizeof word);
   }
+  const uint64_t last = scramble(counter + step);
+  memcpy(bytes, &last, size);
 }
 
 enum fill parse_fill(const char* name) {
@@ -98,10 +105,16 @@ void fill_message(unsigned char* bytes, size_t size, enum fill fill, uint64_t se
 
 bool same_bytes(const unsigned char* found, const unsigned char* expected, size_t size,
                 const char* what) {
+  return same_bytes_at(found, 0, expected, size, what);
+}
+
+bool same_bytes_at(const unsigned char* whole, size_t start, const unsigned char* expected,
+                   size_t size, const char* what) {
+  const unsigned char* found = whole + start;
   if (memcmp(found, expected, size) == 0) return true;
   size_t offset = 0;
   while (found[offset] == expected[offset]) ++offset;
-  fprintf(stderr, "%s: byte %zu is %#04x, not %#04x\n", what, offset, found[offset],
+  fprintf(stderr, "%s: byte %zu is %#04x, not %#04x\n", what, start + offset, found[offset],
           expected[offset]);
   return false;
 }

@@ -39,6 +39,9 @@ void fill_message(unsigned char* bytes, size_t size, enum fill fill, uint64_t se
 /* Reports the first byte that differs. */
 bool same_bytes(const unsigned char* found, const unsigned char* expected, size_t size,
                 const char* what);
+/* The same for the part of `whole` that begins at `start`. */
+bool same_bytes_at(const unsigned char* whole, size_t start, const unsigned char* expected,
+                   size_t size, const char* what);
 
 /* A benchmark runs each size twice, and reports its figures as metrics named INDEX.NAME. */
 enum { WARM_UP, TIMED };
