@@ -24,14 +24,16 @@ if(APEVP_BY_FOLDER)
   foreach(folder models rtl platforms platforms/config)
     get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
     list(FILTER targets INCLUDE REGEX "^apevp")
-    # Outside platforms link only some files of the cluster; the rest would need the RTL layer.
-    list(REMOVE_ITEM targets apevp_nic apevp_cluster)
+    list(REMOVE_ITEM targets apevp_nic)
     foreach(target IN LISTS targets)
       apevp_compile_by_folder(${target})
       # GCC takes an included source for a header.
       target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     endforeach()
   endforeach()
+  # Outside platforms link only these files of the cluster; the rest would need RTL and MPI.
+  set_source_files_properties(platforms/cluster/card.cc platforms/cluster/native_firmware.cc
+                              TARGET_DIRECTORY apevp_cluster PROPERTIES UNITY_GROUP card)
 endif()
 
 if(APEVP_TESTS)

@@ -82,8 +82,8 @@ class Hart {
   bool set_csr(std::uint32_t number, std::uint32_t value);
   void set_timer(decltype(CsrFile::timer) timer) { csrs_.timer = std::move(timer); }
   Progress progress() const { return progress_; }
-  /// Instructions retired, less the turns of loops that come back to a `pause` with nothing changed.
-  /// It does not depend on whether those turns were run or skipped.
+  /// Instructions retired, less the turns of loops that come back to a `pause` with nothing
+  /// changed. It does not depend on whether those turns were run or skipped.
   std::uint64_t worked() const;
   const DataAccess& access() const { return access_; }
   /// The unhandled trap, or else the exception whose handler has not returned.

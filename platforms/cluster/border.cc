@@ -45,10 +45,10 @@ void take(std::string_view& bytes, Plain* items, std::size_t count = 1) {
 
 Parcel parcel_of(const Packet& packet, Parcel::Load load) {
   const PacketBody& body = *packet.body;
-  return {body.extension,      body.address,   body.destination, body.source,
-          body.sequence,       body.length,    body.magic_words, body.received_crc,
-          packet.hops,         body.type,      body.target_process,
-          body.source_process, packet.channel, packet.poisoned,  load};
+  return {
+      body.extension,      body.address,        body.destination,  body.source,     body.sequence,
+      body.length,         body.magic_words,    body.received_crc, packet.hops,     body.type,
+      body.target_process, body.source_process, packet.channel,    packet.poisoned, load};
 }
 
 Packet packet_of(const Parcel& parcel, std::shared_ptr<const Payload> payload) {

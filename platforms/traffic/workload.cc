@@ -84,7 +84,8 @@ Cursor RandomLoad::start(std::uint32_t node, std::uint64_t seed) const {
 }
 
 Emission RandomLoad::take(Cursor& cursor) const {
-  const Emission packet{cursor.birth, destinations_.draw(cursor.node, cursor.random), payload_, true};
+  const Emission packet{cursor.birth, destinations_.draw(cursor.node, cursor.random), payload_,
+                        true};
   draw_birth(cursor, cursor.birth + word_time_);
   return packet;
 }
