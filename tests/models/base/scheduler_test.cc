@@ -67,8 +67,7 @@ class SchedulerOrder : public testing::TestWithParam<unsigned> {
     Scheduler::instance().at(time, phase, Callback::to<&Event::run>(&event));
   }
   void ran(const Event& event) {
-    if (event.rank != *pending.begin() || std::get<Time>(event.rank) != Scheduler::time())
-      ++misplaced;
+    if (event.rank != *pending.begin() || std::get<0>(event.rank) != Scheduler::time()) ++misplaced;
     pending.erase(event.rank);
     for (auto more = pending.size() < 50 ? 2 : random.below(2); more > 0; --more) {
       if (events.size() < 50'000) schedule();
