@@ -44,6 +44,18 @@ int take_power(std::string_view& text) {
   return negative ? -power : power;
 }
 
+// The length of the space or apostrophe with which some locales set off the next three digits, or
+// 0.
+std::size_t thousands_gap(std::string_view text) {
+  if (is_digit(text.front())) return 0;
+  for (const std::string_view gap : {" ", "\u00a0", "\u202f", "'", "\u2019"}) {
+    if (text.substr(0, gap.size()) != gap) continue;
+    const std::string_view after = text.substr(gap.size());
+    if (std::min(after.size(), after.find_first_not_of("0123456789")) == 3) return gap.size();
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::uint64_t CellReader::Number::times(std::uint64_t factor, bool& exact) const {
@@ -135,7 +147,14 @@ CellReader::Number CellReader::scan(std::string_view cell, bool expects_whole) {
   if (negative || (!rest.empty() && rest.front() == '+')) rest.remove_prefix(1);
   std::size_t length = 0;
   std::size_t marks = 0;
-  for (; length < rest.size() && (is_digit(rest[length]) || is_mark(rest[length])); ++length) {
+  std::string joined;
+  for (; length < rest.size() && length <= kLongest; ++length) {
+    if (const std::size_t gap =
+            length != 0 && marks == 0 ? thousands_gap(rest.substr(length)) : 0) {
+      joined = std::string(rest).erase(length, gap);
+      rest = joined;
+    }
+    if (!is_digit(rest[length]) && !is_mark(rest[length])) break;
     marks += is_mark(rest[length]) ? 1 : 0;
   }
   if (length == marks) throw InputError(quote(cell) + " is not a number");
@@ -161,7 +180,8 @@ CellReader::Number CellReader::scan(std::string_view cell, bool expects_whole) {
     }
   }
   if (negative && number.digits != 0) throw InputError(quote(cell) + " is negative");
-  number.unit = rest.empty() ? rest : config::trim(rest);
+  number.unit =
+      rest.empty() ? std::string_view() : config::trim(cell.substr(cell.size() - rest.size()));
   return number;
 }
 

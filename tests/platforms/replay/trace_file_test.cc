@@ -27,6 +27,13 @@ std::string in_utf16(const std::string& ascii, bool big_endian) {
   return bytes;
 }
 
+TEST(TraceFile, ThousandsMayBeSetOffBySpacesOrApostrophes) {
+  const Messages expected{{1'500'250, 0, 1, 1'048'576}};
+  for (const char* row : {"1\u00a0500,25;0;1;1\u202f048\u202f576", "1'500.25 ns;0;1;1 024 KiB"}) {
+    EXPECT_EQ(parsed("time;from;to;size\n"s + row), expected) << row;
+  }
+}
+
 TEST(TraceFile, SpellingsReadAlike) {
   const Messages expected{{1'500'000, 1, 23, 4096}, {2'000'250, 5, 0, 0}};
   const std::string clean = kHeader + "1500,1,23,4096\n2000.25,5,0,0\n";
