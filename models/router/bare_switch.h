@@ -7,7 +7,7 @@
 namespace apevp {
 
 /// The logic of `Switch`'s models, joined by direct calls in one piece of memory. With no modules
-/// or sockets it is built fifty times as fast, but it cannot hold RTL.
+/// or sockets it is built several times as fast, but it cannot hold RTL.
 class BareSwitch final : public Fabric {
  public:
   /// A spec for each link port, or null for no controller. They must outlive the switch.

@@ -7,7 +7,7 @@
 namespace apevp {
 
 /// Measured after boot, before the application has allocated anything.
-inline constexpr std::uint64_t kBytesPerBoard = std::uint64_t{160} * kKibibyte;
+inline constexpr std::uint64_t kBytesPerBoard = std::uint64_t{180} * kKibibyte;
 
 struct ClusterRun {
   Outcome outcome;

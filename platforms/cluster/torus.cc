@@ -30,7 +30,7 @@ bool find_cycle(const Graph& graph, std::vector<bool>& seen, std::vector<std::si
 
 }  // namespace
 
-Torus::Torus(const Platform& platform) {
+Torus::Torus(const Platform& platform) : random_ties_(platform.router.ties == Ties::kRandom) {
   std::copy_n(platform.topology.dims.begin(), 3, torus_.dims);
   std::copy_n(platform.routes.dimension_order.begin(), 3, torus_.order);
   torus_.wrap_channel = platform.routes.deadlock_avoidance ? 1 : 0;
@@ -87,9 +87,16 @@ std::vector<std::string> Torus::ring_cycle(unsigned dimension) const {
   const std::size_t radix = torus_.dims[dimension];
   std::vector<std::uint32_t> ring;
   std::vector<TorusRouting> routers;
+  // What a packet may do as it enters the ring: with random ties, go either way.
+  std::vector<std::pair<std::size_t, TorusRouting>> entries;
   for (std::size_t position = 0; position < radix; ++position) {
     ring.push_back(ape_torus_step(&torus_, 0, dimension, static_cast<std::int32_t>(position)));
-    routers.emplace_back(routes(ring.back()));
+    RouteRegisters registers = routes(ring.back());
+    entries.emplace_back(position, routers.emplace_back(registers));
+    if (!random_ties_ || radix % 2 != 0) continue;
+    const Field reach = regs::router::kDecodePlusReach;
+    registers.decode[dimension] ^= reach.with(radix / 2) ^ reach.with(radix / 2 - 1);
+    entries.emplace_back(position, TorusRouting(registers));
   }
   // A vertex is a position, a direction and one of two channels.
   const auto vertex = [](std::size_t position, Route route) {
@@ -99,9 +106,9 @@ std::vector<std::string> Torus::ring_cycle(unsigned dimension) const {
   for (const std::uint32_t target : ring) {
     const std::uint32_t destination = address(target);
     std::vector<bool> walked(waits_for.size());
-    for (std::size_t source = 0; source < radix; ++source) {
+    for (const auto& [source, routing] : entries) {
       std::size_t at = source;
-      Route route = routers[at].route(destination, kInjected);
+      Route route = routing.route(destination, kInjected);
       while (route.port != Route::kLocal && !walked[vertex(at, route)]) {
         const std::size_t held = vertex(at, route);
         walked[held] = true;

@@ -39,6 +39,7 @@ class Torus {
   std::vector<std::string> ring_cycle(unsigned dimension) const;
 
   ape_torus torus_{};
+  bool random_ties_;
 };
 
 }  // namespace apevp

@@ -4,6 +4,7 @@
 
 #include "models/link/cable.h"
 #include "platforms/cluster/card.h"
+#include "platforms/config/link_changes.h"
 #include "platforms/config/loader.h"
 
 namespace apevp {
@@ -18,7 +19,8 @@ struct Nic::Parts {
     return *card->fabric().link(index);
   }
 
-  LinkParams link;
+  /// By port.
+  std::vector<LinkParams> links;
   std::unique_ptr<NicModule> card;
   std::array<bool, regs::kLinkPorts> cabled{};
   std::vector<std::unique_ptr<Cable>> cables;
@@ -31,9 +33,13 @@ Nic::Nic(const sc_core::sc_module_name& name, const std::string& platform,
   if (loaded.rtl.link.any() || loaded.rtl.router.any() || loaded.rtl.dma.any()) {
     throw std::runtime_error("rtl: a NIC in another platform cannot have blocks in RTL");
   }
-  parts_->link = loaded.link;
-  parts_->card = make_nic("card", loaded, {loaded.router, loaded.link}, BlockFactories::models(),
-                          make_data_path_model, make_firmware(loaded));
+  SwitchParams fabric{loaded.router, loaded.link};
+  for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
+    fabric.links.push_back(link_at(loaded, 0, port));
+  }
+  parts_->links = fabric.links;
+  parts_->card = make_nic("card", loaded, fabric, BlockFactories::models(), make_data_path_model,
+                          make_firmware(loaded));
 }
 
 Nic::~Nic() = default;
@@ -43,11 +49,12 @@ Nic::TargetSocket& Nic::config() { return parts_->card->config; }
 Nic::InitiatorSocket& Nic::dma() { return parts_->card->dma(); }
 
 void Nic::connect(Port port, Nic& other, Port other_port, std::uint64_t seed) {
-  const LinkParams& here = parts_->link;
-  const LinkParams& there = other.parts_->link;
-  if (here.word_clock().period != there.word_clock().period || here.channels != there.channels) {
-    throw std::logic_error(
-        fmt::format("the links of {} and {} differ in rate or in channels", name(), other.name()));
+  const LinkParams& here = parts_->links.at(static_cast<std::size_t>(port));
+  const LinkParams& there = other.parts_->links.at(static_cast<std::size_t>(other_port));
+  if (here.word_clock().period != there.word_clock().period || here.channels != there.channels ||
+      here.framing != there.framing) {
+    throw std::logic_error(fmt::format("the links of {} and {} differ in rate, channels or framing",
+                                       name(), other.name()));
   }
   LinkBlock& near = parts_->take_link(port);
   LinkBlock& far = other.parts_->take_link(other_port);

@@ -14,9 +14,9 @@
 namespace apevp {
 namespace {
 
-// Measured near saturation.
-constexpr std::uint64_t kBytesPerBareNode = std::uint64_t{24} * kKibibyte;
-constexpr std::uint64_t kBytesPerModuleNode = std::uint64_t{80} * kKibibyte;
+// Measured at a moderate load. Saturation adds about 40 KiB of packets.
+constexpr std::uint64_t kBytesPerBareNode = std::uint64_t{20} * kKibibyte;
+constexpr std::uint64_t kBytesPerModuleNode = std::uint64_t{60} * kKibibyte;
 // For a search: to learn how long a packet takes, and to judge a load.
 constexpr double kProbePackets = 200;
 constexpr double kSearchPackets = 30'000;

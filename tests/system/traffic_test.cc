@@ -55,6 +55,20 @@ TEST_F(Traffic, WithoutTheSecondChannelTheRingDeadlocks) {
       testing::ContainsRegex("nodes 0-7: a packet from x. channel 0 waits for x. channel 0"));
 }
 
+TEST_F(Traffic, RandomTiesCanDeadlockARingOfFourAndCheckKnowsIt) {
+  for (const std::string ties : {"programmed", "random"}) {
+    const auto on_ring = [&](Words words, int status) {
+      words.insert(words.end(), {"--set", "topology.dims=4", "--set", "router.ties=" + ties,
+                                 "--set", "router.deadlock_avoidance=false", "--set",
+                                 "nic.max_payload=256", "--set", "link.buffer=304"});
+      return results(words, status);
+    };
+    EXPECT_EQ(on_ring({"check", "textbook"}, 0)["results"][0]["deadlock_free"], ties != "random");
+    on_ring({"traffic", "textbook", "--load", "2", "--duration", "200us"},
+            ties == "random" ? kStuck : 0);
+  }
+}
+
 TEST_F(Traffic, AWindowThatIsTooShortIsWarnedOf) {
   using testing::HasSubstr;
   EXPECT_THAT(apevp({"traffic", "dnp", "--payload", "1KiB", "--load", "1.2"}).err,

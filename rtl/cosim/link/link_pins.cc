@@ -29,7 +29,11 @@ LinkSettings::LinkSettings(const LinkParams& params)
       training_cycles(cycles_of(params.training_time, params.word_clock(), "link.training_time")),
       timeout_cycles(
           cycles_of(params.effective_retry_timeout(), params.word_clock(), "link.retry_timeout")),
-      retry_limit(params.retry_limit) {}
+      retry_limit(params.retry_limit) {
+  if (params.framing == Framing::kNone) {
+    throw Refusal("link.framing: the link's RTL has word stuffing, not none");
+  }
+}
 
 Design LinkSettings::design() const {
   return {"link",
