@@ -18,8 +18,12 @@ function(apevp_tests folder)
   apevp_compile_by_folder(${folder}_test)
   # Test code gains nothing from the optimiser, and takes three times as long to compile with it.
   target_compile_options(${folder}_test PRIVATE -O0)
-  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 300 ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
+  set(common DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+             PROPERTIES TIMEOUT 300 ENVIRONMENT SYSTEMC_DISABLE_COPYRIGHT_MESSAGE=1)
+  # The longest starts first, or it would run on alone at the end.
+  set(longest *_verification_md)
+  gtest_discover_tests(${folder}_test TEST_FILTER -${longest} ${common})
+  gtest_discover_tests(${folder}_test TEST_FILTER ${longest} ${common} COST 100)
 endfunction()
 
 apevp_tests(platforms apevp_traffic apevp_replay apevp_launch apevp_cosim apevp_study apevp_report)

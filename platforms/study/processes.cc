@@ -35,7 +35,8 @@ Environment child_environment() {
   Environment entries = plain_environment();
   for (std::string& entry : entries) {
     if (entry.rfind(cache, 0) != 0 || entry == cache) continue;
-    entry = cache + std::filesystem::absolute(entry.substr(cache.size())).string();
+    entry.replace(cache.size(), std::string::npos,
+                  std::filesystem::absolute(entry.substr(cache.size())).string());
   }
   return entries;
 }

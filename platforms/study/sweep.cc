@@ -184,7 +184,7 @@ std::string cause_of(const Ended& ended) {
   const std::size_t last = said.rfind("\napevp: ");
   if (last != std::string_view::npos) said.remove_prefix(last + 1);
   if (said.substr(0, kPrefix.size()) == kPrefix) said.remove_prefix(kPrefix.size());
-  const std::string text(said.substr(0, kLongest));
+  std::string text(said.substr(0, kLongest));
   if (ended.signal == 0 && !text.empty()) return text;
   if (ended.signal == 0) {
     return fmt::format("its process ended with status {} and no result", ended.exit_status);

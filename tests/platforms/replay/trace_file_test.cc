@@ -45,12 +45,12 @@ TEST(TraceFile, SpellingsReadAlike) {
            "Size (KiB)\tTo\tnote\tFROM\tTime [\u00b5s]\n4\t23\t\t1\t1,5\n0\t0\t\t5\t2,00025\n",
            "time (\xB5s),src_node,dst_node,payload_bytes\n1.5,1,23,4096\n2.00025,5,0,0\n",
            "t,src,dst,len\n1.5 us,\"(1, 0, 0)\",\"3,2,1\",4 KiB\n2000250ps,\"[1,1]\",0,0B\n",
-           "\xEF\xBB\xBFsep=;\r\nRun of 12.3.2024;;;\r\n;;;\r\n\"Time_NS\";\"Source\";Destination;"
-           "Bytes\r\n1,5E+03;1;23;4.096\r\n;;;\r\n\r\n2.000,25;5;0;0\r\n",
+           ("\xEF\xBB\xBFsep=;\r\nRun of 12.3.2024;;;\r\n;;;\r\n\"Time_NS\";\"Source\";Destination;"
+            "Bytes\r\n1,5E+03;1;23;4.096\r\n;;;\r\n\r\n2.000,25;5;0;0\r\n"),
            "time;src;dst;bytes\n1.5E+03;1;23;4096,00\n2000,2500001;5;0;-0\n",
            "sep=|\ntime|src|dst|bytes\n1500|1|23|4096\n2000.25|5|0|0\n",
-           "note,time,timestamp,src,dst,bytes\n\"a \"\"b\"\",\nc\",1500,x,1,23,\"4,096\"\n"
-           ",\"2,000.25\",,5,0,0\n",
+           ("note,time,timestamp,src,dst,bytes\n\"a \"\"b\"\",\nc\",1500,x,1,23,\"4,096\"\n"
+            ",\"2,000.25\",,5,0,0\n"),
            "\xFF\xFE" + in_utf16(clean, false), "\xFE\xFF" + in_utf16(clean, true),
            in_utf16(clean, false)}) {
     EXPECT_EQ(test::refusal([&] { EXPECT_TRUE(parsed(text) == expected) << text; }),
