@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "models/base/time.h"
 
@@ -14,6 +16,14 @@ enum class Ties : std::uint8_t { kProgrammed, kRandom };
 enum class Injection : std::uint8_t { kWhole, kCutThrough };
 
 struct RouterParams {
+  std::uint32_t lanes() const {
+    return 1 + *std::max_element(virtual_lanes.begin(), virtual_lanes.end());
+  }
+  /// A level that the list does not name takes lane 0.
+  std::uint8_t lane_of(std::uint32_t level) const {
+    return level < virtual_lanes.size() ? virtual_lanes[level] : 0;
+  }
+
   Hertz clock = 250 * kMegahertz;
   /// From a head's arrival to the first cycle in which it can be granted.
   std::uint32_t route_cycles = 10;
@@ -29,6 +39,10 @@ struct RouterParams {
   /// Bytes that a local port moves per cycle.
   std::uint32_t local_width = 16;
   std::uint32_t local_buffer = 16 * kKibibyte;
+  /// The virtual lane of each service level. The lanes divide a link's channels evenly.
+  std::vector<std::uint32_t> virtual_lanes{0};
+  /// The lanes' shares of an output that several want. A lane that the list does not name has 1.
+  std::vector<std::uint32_t> lane_weights{1};
 };
 
 }  // namespace apevp

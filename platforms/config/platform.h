@@ -48,8 +48,11 @@ struct HostParams {
   std::uint64_t stack = std::uint64_t{8} * kMebibyte;
 };
 
+enum class Routing : std::uint8_t { kDeterministic, kAdaptive };
+
 /// What the driver is told to program into the route registers.
 struct RoutePolicy {
+  Routing routing = Routing::kDeterministic;
   /// The dimensions, first routed first. 0 is x.
   std::array<std::uint32_t, 3> dimension_order{0, 1, 2};
   bool deadlock_avoidance = true;

@@ -44,6 +44,7 @@ enums:
       bus_error: [11, a DMA transfer failed on the host bus]
       bad_command: [12, the command descriptor is malformed]
       aborted: [13, the sender gave up part way through the message]
+      unreachable: [14, the target is unreachable]
       ring_full: [32, the ring is full]
       bar_full: [33, the GPU's BAR window is full]
       no_event: [34, no event has arrived]
@@ -66,6 +67,8 @@ enums:
       get_data: [4, A piece of a GET's answer. The address is where it lands.]
       notify: [5, "No payload: address, key and immediate go to the target's completion ring."]
       status: [6, The target's reply. The immediate is a `status`.]
+      news: [7, "From relay to relay over one cable, whose port at the sender is the destination.
+        Each payload word is a `link_news`."]
   control_kind:
     doc: The kinds of link control word, besides START.
     values:
@@ -207,6 +210,13 @@ records:
       credit_odd: ["87:64", Words ever freed on the odd channel.]
       node_status: ["95:88", The sender's node status.]
       crc: ["127:96", CRC-32 of the 12 bytes below.]
+  link_news:
+    doc: What one router says of one of its links. Every relay passes it on once.
+    bits: 128
+    fields:
+      router: ["23:0", "Nodes by id, then the switches."]
+      port: ["31:24", The link's port there.]
+      serial: ["63:32", "Counts the link's changes, so it is odd while the link is broken."]
   command:
     doc: An entry of a command ring.
     bits: 512
@@ -342,9 +352,13 @@ devices:
             fields:
               enable: [0, Route packets.]
               wrap_channel: [1, Packets that will cross a wrap-around link take channel 1.]
+              adaptive: [2, "Packets may take any minimal route, on a channel of their own."]
+              mesh: [3, There are no wrap-around links.]
               first: ["5:4", "The dimension routed first: 0 is x."]
               second: ["7:6", The dimension routed second.]
               third: ["9:8", The dimension routed last.]
+              managed: [12, "Use the routes that the fabric's manager has loaded, in place of the
+                other fields and registers."]
           ring:
             offset: 0x20
             count: 3
@@ -475,6 +489,7 @@ devices:
               enable: [0, Setting it latches the rings and zeroes their indices.]
               stall_on_error: [1, "Failed DMA to a ring waits for `retry`, and is no fault. Latched
                 with the rings."]
+              service_level: ["7:4", Of the process's commands and their replies. Latched too.]
           status:
             offset: 0x14
             access: ro
