@@ -26,6 +26,9 @@ class Link final : public LinkBlock {
   }
   std::uint8_t peer_status() const override { return controller_.peer_status(); }
   const LinkStats& stats() const override { return controller_.stats(); }
+  std::uint32_t receive_level(std::uint32_t channel) const override {
+    return controller_.receive_level(channel);
+  }
   void survey(Survey& survey, std::uint32_t port) override { controller_.survey(survey, port); }
 
  private:

@@ -21,6 +21,8 @@ class LinkControl {
   virtual LinkState state() const = 0;
   virtual std::uint8_t peer_status() const = 0;
   virtual const LinkStats& stats() const = 0;
+  /// The bytes in one channel's receive buffer. A packet counts in full from its head's arrival.
+  virtual std::uint32_t receive_level(std::uint32_t channel) const = 0;
   /// Shows the outgoing wire as that of `port`, and the buffers.
   virtual void survey(Survey& survey, std::uint32_t port) = 0;
 

@@ -24,6 +24,9 @@ class LinkController final : public LinkControl {
   LinkState state() const override { return state_; }
   std::uint8_t peer_status() const override { return context_.peer_status; }
   const LinkStats& stats() const override { return context_.stats; }
+  std::uint32_t receive_level(std::uint32_t channel) const override {
+    return receiver_.level(channel);
+  }
   void survey(Survey& survey, std::uint32_t port) override;
 
  private:

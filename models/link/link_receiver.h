@@ -26,6 +26,7 @@ class LinkReceiver {
 
   void grant(std::uint8_t channel) { channels_[channel].granted = true; }
   void release(std::uint8_t channel);
+  std::uint32_t level(std::uint32_t channel) const { return channels_[channel].buffer.level(); }
   void survey(Survey& survey);
   void prefetch() const { apevp::prefetch<sizeof(LinkReceiver)>(this); }
 

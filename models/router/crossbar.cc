@@ -59,8 +59,9 @@ std::vector<BlockedPacket> Crossbar::blocked() const {
   std::vector<BlockedPacket> packets;
   for (const Route from : waiting()) {
     const Route to = lanes_[slot(from)].route;
-    packets.push_back({from, routing_ != nullptr ? std::optional(to) : std::nullopt,
-                       fronts_[slot(from)].packet.words(), lanes_[slot(to)].room});
+    const PacketBody& body = *fronts_[slot(from)].packet.body;
+    packets.push_back({from, routing_ != nullptr ? std::optional(to) : std::nullopt, body.words(),
+                       lanes_[slot(to)].room, body.source, body.destination});
   }
   return packets;
 }

@@ -15,6 +15,11 @@ struct BlockedPacket {
   std::optional<Route> to;
   std::uint32_t words;
   std::uint32_t room;
+  /// Addresses.
+  std::uint32_t source = 0;
+  std::uint32_t destination = 0;
+  /// Every other route that it may take instead of `to`.
+  std::vector<Route> alternatives{};
 };
 
 /// A router as registers and reports see it, whatever implements it. Link ports come first.

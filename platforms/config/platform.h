@@ -68,6 +68,9 @@ struct LinkChanges {
   std::uint32_t buffer = 0;
 };
 
+/// Off the grids: between a node and a switch, between a dragonfly's groups, or any other.
+enum class CableClass : std::uint8_t { kHost, kLocal, kGlobal };
+
 struct LinkExceptions {
   /// The cables of a dimension that join groups of `every` nodes.
   struct Tier {
@@ -77,7 +80,7 @@ struct LinkExceptions {
   };
 
   std::vector<Tier> tiers;
-  /// By the node and the port of the end that is on a plus port.
+  /// By the router and the port of the end that `first_end` gives.
   std::map<std::pair<std::uint32_t, std::uint32_t>, LinkChanges> cables;
 };
 
@@ -88,6 +91,7 @@ struct Fault {
   bool is_of_link() const { return kind == FaultKind::kLinkDown || kind == FaultKind::kLinkUp; }
 
   Time at = 0;
+  /// Its router. That of a link's fault may be a switch.
   std::uint32_t node = 0;
   std::uint32_t port = 0;
   FaultKind kind = FaultKind::kLinkDown;
@@ -130,9 +134,11 @@ struct Platform {
   FirmwareChoice firmware;
   RouterParams router;
   RoutePolicy routes;
-  /// `link_at` applies the next two to it.
+  /// `link_at` applies the next three to it.
   LinkParams link;
   std::array<LinkChanges, 3> dimension_links;
+  /// By CableClass.
+  std::array<LinkChanges, 3> class_links;
   LinkExceptions links;
   RtlParams rtl;
   std::vector<Fault> faults;

@@ -17,7 +17,14 @@ struct ape_board {
   uint32_t max_payload;
   uint32_t max_read_request;
   uint32_t node;
+  /* Off the grids it only numbers the nodes: its dims are {nodes, 1, 1}. */
   struct ape_torus torus;
+  /* A bit per link port: those with a cable, and those of them that lead to a switch. */
+  uint32_t cabled_ports;
+  uint32_t switch_ports;
+  /* Text: the network's kind, such as "fat-tree", and each port's name. */
+  char topology[16];
+  char port_names[6][8];
 };
 
 #endif

@@ -32,6 +32,9 @@ class RtlLink : public LinkBlock, public Adapter {
   LinkState state() const override { return wire.bound() ? state_ : LinkState::kAbsent; }
   std::uint8_t peer_status() const override { return peer_status_; }
   const LinkStats& stats() const override { return stats_; }
+  std::uint32_t receive_level(std::uint32_t channel) const override {
+    return channels_[channel].buffer.level();
+  }
   void survey(Survey& survey, std::uint32_t port) override;
 
   void set_hiccups(Hiccups hiccups, std::uint64_t seed);

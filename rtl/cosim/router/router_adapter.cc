@@ -40,9 +40,10 @@ std::vector<BlockedPacket> RouterAdapter::blocked() const {
     if (!buffer.waiting) continue;
     const Route from = place(index / shape_.channels, index % shape_.channels);
     // No pin shows where a waiting packet is bound, so this is where the scoreboard expects it.
-    const std::optional<Route> to =
-        scoreboard_.route(buffer.front->packet().body->destination, from);
-    packets.push_back({from, to, buffer.front->size(), to ? buffers_[shape_.buffer(*to)].room : 0});
+    const PacketBody& body = *buffer.front->packet().body;
+    const std::optional<Route> to = scoreboard_.route(body.destination, from);
+    packets.push_back({from, to, buffer.front->size(), to ? buffers_[shape_.buffer(*to)].room : 0,
+                       body.source, body.destination});
   }
   return packets;
 }
