@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "models/base/callback.h"
 #include "models/base/meters.h"
 #include "models/link/link_stats.h"
 #include "register_map.h"
@@ -15,6 +16,8 @@ class LinkControl {
  public:
   /// Called when the link reaches the state `up` or leaves it.
   std::function<void()> on_change;
+  /// If set, it is called when `peer_status` changes and when the receiver has met a fault.
+  Callback on_symptom;
 
   virtual void set_enabled(bool enabled) = 0;
   virtual void set_node_status(std::uint8_t status) = 0;

@@ -31,6 +31,8 @@ class Endpoint {
   const std::uint32_t& address() const { return address_; }
   /// Fills in the source and the sequence number.
   void send(OpenBody body);
+  /// For a `diagnostic`, which is neither numbered nor counted.
+  void send_unsequenced(OpenBody body);
   static void free(const Arrival& arrival);
 
   std::uint64_t packets_sent() const { return sent_; }
@@ -38,6 +40,9 @@ class Endpoint {
   const std::vector<std::unique_ptr<LocalPort>>& ports() const { return ports_; }
   void count(Counters& counters) const;
   void survey(Survey& survey);
+
+  /// If set, it takes each `diagnostic` that arrives.
+  std::function<void(const PacketBody& body)> on_diagnostic;
 
  private:
   void ejected(Arrival arrival);

@@ -9,6 +9,9 @@ EventReport::EventReport(NiContext& context, RegisterFile& registers, Msix& msix
   registers_.on_write(core::kLinkEvents, [this](std::uint32_t, std::uint64_t left) {
     if (left == 0) reminder_.stop();
   });
+  registers_.on_write(core::kErrors, [this](std::uint32_t, std::uint64_t) {
+    if (on_errors) on_errors();
+  });
 }
 
 bool EventReport::reset_unseen() const {
@@ -20,11 +23,13 @@ void EventReport::clear_errors() {
   registers_.set(core::kLinkEvents,
                  registers_.get(core::kLinkEvents) & ~core::kLinkEventsError.with(1));
   if (registers_.get(core::kLinkEvents) == 0) reminder_.stop();
+  if (on_errors) on_errors();
 }
 
 void EventReport::report_error(Field error) {
   registers_.set(core::kErrors, registers_.get(core::kErrors) | error.with(1));
   report(core::kLinkEventsError.with(1));
+  if (on_errors) on_errors();
 }
 
 void EventReport::report(std::uint64_t events) {

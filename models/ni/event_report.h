@@ -11,11 +11,15 @@ class EventReport {
   EventReport(NiContext& context, RegisterFile& registers, Msix& msix);
 
   void link_changed(std::uint32_t port) { report(1U << port); }
+  void health_changed() { report(regs::core::kLinkEventsWatchdog.with(1)); }
   void queue_failed() { report_error(regs::core::kErrorsQueue); }
   void was_reset() { report_error(regs::core::kErrorsReset); }
   /// The NIC has reset itself, and the driver has not acknowledged that.
   bool reset_unseen() const;
   void clear_errors();
+
+  /// If set, it runs whenever `core.errors` may have changed.
+  std::function<void()> on_errors;
 
  private:
   void report_error(Field error);

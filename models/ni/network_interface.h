@@ -29,6 +29,7 @@ class NetworkInterface {
   const Process* process(std::uint32_t index) const { return processes_[index].get(); }
   /// Serves an access to the windows of the BAR. Empty if the offset is in none of them.
   std::optional<bool> access_window(std::uint64_t offset, const BusAccess& access);
+  Endpoint& endpoint() { return endpoint_; }
   const Endpoint& endpoint() const { return endpoint_; }
   void count(Counters& counters) const;
   void survey(Survey& survey);

@@ -7,6 +7,8 @@
 
 namespace apevp {
 
+class WatchBlock;
+
 struct NicParams {
   NiParams ni;
   SwitchParams fabric;
@@ -29,6 +31,10 @@ class NicModule : public sc_core::sc_module {
   DmaEngine& dma_engine() { return dma_; }
   NetworkInterface& interface() { return interface_; }
   Switch& fabric() { return fabric_; }
+  WatchBlock& watch() { return *watch_; }
+  /// Stops the whole card for good. It reads as all ones, and its cables fall silent.
+  void die();
+  bool dead() const { return dead_; }
   /// For observers. The second is null on a bus without configuration space.
   const RegisterFile& register_file() const { return register_file_; }
   const PciConfig* pci() const { return pci_ ? &*pci_ : nullptr; }
@@ -43,6 +49,7 @@ class NicModule : public sc_core::sc_module {
   void apply_config();
   void attach_router();
   void attach_links();
+  void attach_watch(const SwitchParams& params);
 
   Logger log_{Component::kNi, name()};
   RegisterFile register_file_;
@@ -51,6 +58,9 @@ class NicModule : public sc_core::sc_module {
   Switch fabric_;
   NetworkInterface interface_;
   std::uint32_t link_vector_;
+  /// Shared, so that this header need not know it.
+  std::shared_ptr<WatchBlock> watch_;
+  bool dead_ = false;
 };
 
 }  // namespace apevp

@@ -44,8 +44,9 @@ void serialize(Archive& archive, TracedMessage& message) {
 
 template <class Archive>
 void serialize(Archive& archive, HostReport& host) {
-  archive(host.exit_code, host.ended, host.state, host.hung, host.spinning, host.awaited_interrupts,
-          host.console, host.metrics, host.measured.marked, host.measured.windows);
+  archive(host.exit_code, host.ended, host.state, host.hung, host.struck, host.spinning,
+          host.awaited_interrupts, host.console, host.metrics, host.measured.marked,
+          host.measured.windows);
 }
 
 template <class Archive>

@@ -20,6 +20,8 @@ struct HostReport {
   std::string state;
   /// It never gave control back, and was stopped.
   bool hung = false;
+  /// A fault has stopped its CPU before the program ended.
+  bool struck = false;
   /// It is in a loop of its own that changes nothing, and that the simulation has stopped running.
   bool spinning = false;
   /// The vectors for which it sleeps, if it sleeps until an interrupt.
@@ -54,6 +56,10 @@ class Host : public sc_core::sc_module {
   virtual bool is_busy() const { return false; }
   /// As its report would say.
   virtual bool is_spinning() const { return false; }
+  /// Stops the CPU for good, which counts as an end. Memory still serves DMA.
+  virtual void hang() = 0;
+  /// Runs the handler of that vector, as a timer of the host's own might.
+  virtual void interrupt(std::uint32_t vector) = 0;
   /// Called once, as the run ends at this time.
   virtual void finish(Time /*end*/, Counters& /*counters*/) {}
   virtual void survey(Survey& survey) = 0;

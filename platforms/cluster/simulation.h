@@ -39,6 +39,15 @@ struct RunOptions {
 
 struct DryRunEnded : std::exception {};
 
+/// When a fault became known, or kNever.
+struct Awareness {
+  Fault fault;
+  Time node = kNever;
+  Time first_neighbour = kNever;
+  Time last_neighbour = kNever;
+  Time supervisor = kNever;
+};
+
 struct Outcome {
   RunStatus status = RunStatus::kOk;
   std::string diagnosis;
@@ -48,6 +57,7 @@ struct Outcome {
   /// If it was recorded. Each node's packets are in the order sent; the nodes mix in any way.
   std::vector<TracedMessage> traffic{};
   std::vector<PortReading> ports{};
+  std::vector<Awareness> awareness{};
 };
 
 enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit, kDone };

@@ -84,11 +84,20 @@ struct LinkExceptions {
   std::map<std::pair<std::uint32_t, std::uint32_t>, LinkChanges> cables;
 };
 
-enum class FaultKind : std::uint8_t { kLinkDown, kLinkUp, kDmaError, kLostInterrupt, kNicReset };
+enum class FaultKind : std::uint8_t {
+  kLinkDown,
+  kLinkUp,
+  kDmaError,
+  kLostInterrupt,
+  kNicReset,
+  kHostHang,
+  kNicDead
+};
 enum class FaultEvent : std::uint8_t { kDma, kDmaRead, kDmaWrite, kInterrupt, kDoorbell };
 
 struct Fault {
   bool is_of_link() const { return kind == FaultKind::kLinkDown || kind == FaultKind::kLinkUp; }
+  bool is_fatal() const { return kind == FaultKind::kHostHang || kind == FaultKind::kNicDead; }
 
   Time at = 0;
   /// Its router. That of a link's fault may be a switch.
@@ -117,6 +126,15 @@ struct RtlParams {
   bool skip_idle = true;
 };
 
+/// What drivers and switches program into their watchdogs.
+struct WatchdogParams {
+  /// 0 turns them off.
+  Time period = 100 * kMicrosecond;
+  /// Faults in one period that make a link sick.
+  std::uint32_t threshold = 8;
+  NodeSet supervisors{false, {0}};
+};
+
 /// What runs the NIC's firmware.
 struct FirmwareChoice {
   enum class Kind : std::uint8_t { kNative, kRv32, kFile };
@@ -141,6 +159,7 @@ struct Platform {
   std::array<LinkChanges, 3> class_links;
   LinkExceptions links;
   RtlParams rtl;
+  WatchdogParams watchdog;
   std::vector<Fault> faults;
 };
 

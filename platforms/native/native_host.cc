@@ -91,7 +91,7 @@ void NativeHost::run() {
 }
 
 void NativeHost::enter_program() {
-  while (all_stopped_ || report_.exit_code) wait(woken_);
+  while (all_stopped_ || has_ended()) wait(woken_);
   current_ = this;
   console_.enter();
   errno = libc_.error_number;
@@ -144,12 +144,27 @@ void NativeHost::hung(const std::vector<void*>& frames) {
 }
 
 void NativeHost::stop_asleep(std::string cause) {
-  if (report_.exit_code) return;
+  if (has_ended()) return;
   report_.exit_code = 128 + SIGSEGV;
   report_.state = std::move(cause);
   report_.ended = scheduler_.now();
   console_.finish();
   alarm_.stop();
+}
+
+// Whatever wakes the thread from now on, it does not get back into the program.
+void NativeHost::hang() {
+  if (has_ended()) return;
+  report_.state = report().state;
+  report_.struck = true;
+  report_.ended = scheduler_.now();
+  if (computing_) busy_.stop(scheduler_.now());
+  console_.finish();
+  alarm_.stop();
+  patience_over_.stop();
+  patience_ = kNever;
+  awaited_ = nullptr;
+  awaited_memory_ = {0, 0};
 }
 
 // A pause alone would still run every program that is due at this instant.
@@ -378,6 +393,11 @@ void NativeHost::memory_written(const std::uint8_t* bytes, std::size_t length) {
 bool NativeHost::interrupt_written(const BusAccess& access) {
   const std::uint64_t vector = access.value();
   if (!access.write || access.debug || vector >= kVectors) return false;
+  interrupt(static_cast<std::uint32_t>(vector));
+  return true;
+}
+
+void NativeHost::interrupt(std::uint32_t vector) {
   pending_vectors_.set(vector);
   spin_.reset();
   if (awaited_ != nullptr && (vector == awaited_vector_ || vector == watched_vector_)) {
@@ -385,7 +405,6 @@ bool NativeHost::interrupt_written(const BusAccess& access) {
     patience_over_.stop();
     wake_by(scheduler_.now() + params_.interrupt_time);
   }
-  return true;
 }
 
 bool NativeHost::take_interrupt(std::uint32_t vector) {

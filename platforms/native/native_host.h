@@ -30,7 +30,9 @@ class NativeHost final : public Host, private guard::Suspect {
   static NativeHost& current() { return *current_; }
   void attach(HostBus& bus) override;
   HostReport report() const override;
-  bool has_ended() const override { return report_.exit_code.has_value(); }
+  bool has_ended() const override { return report_.exit_code || report_.struck; }
+  void hang() override;
+  void interrupt(std::uint32_t vector) override;
   void finish(Time end, Counters& counters) override;
   void survey(Survey& survey) override { survey.resource(Resource::kHost, 0, busy_); }
 

@@ -182,9 +182,13 @@ bool Rv32Host::take_message(const BusAccess& access) {
   if (!access.write || access.debug || access.value() >= Plic::kSources - APE_RV32_FIRST_MESSAGE) {
     return false;
   }
-  note_news();
-  plic_.pulse(APE_RV32_FIRST_MESSAGE + static_cast<std::uint32_t>(access.value()));
+  interrupt(static_cast<std::uint32_t>(access.value()));
   return true;
+}
+
+void Rv32Host::interrupt(std::uint32_t vector) {
+  note_news();
+  plic_.pulse(APE_RV32_FIRST_MESSAGE + vector);
 }
 
 ape_boot Rv32Host::boot() const {
@@ -226,6 +230,17 @@ void Rv32Host::end(int code, std::string state) {
   report_.exit_code = code;
   report_.state = std::move(state);
   report_.ended = scheduler_.now();
+}
+
+void Rv32Host::hang() {
+  if (has_ended()) return;
+  core_.catch_up(scheduler_.now());
+  report_.state = report().state;
+  report_.struck = true;
+  report_.ended = scheduler_.now();
+  core_.halt();
+  clint_.stop();
+  console_.end_line();
 }
 
 void Rv32Host::finish(Time end, Counters& counters) {

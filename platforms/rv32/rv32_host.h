@@ -26,7 +26,9 @@ class Rv32Host final : public Host {
 
   void attach(HostBus& bus) override;
   HostReport report() const override;
-  bool has_ended() const override { return report_.exit_code.has_value(); }
+  bool has_ended() const override { return report_.exit_code || report_.struck; }
+  void hang() override;
+  void interrupt(std::uint32_t vector) override;
   bool ends_run() const override { return trapped_; }
   Time failed_at() const override {
     return report_.exit_code.value_or(0) != 0 ? report_.ended : kNever;

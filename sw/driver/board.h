@@ -25,6 +25,10 @@ struct ape_board {
   /* Text: the network's kind, such as "fat-tree", and each port's name. */
   char topology[16];
   char port_names[6][8];
+  /* For the registers of the same names. A period of 0 leaves the watchdog off. */
+  uint32_t watchdog_period_ns;
+  uint32_t watchdog_threshold;
+  uint32_t watchdog_supervisors[4];
 };
 
 #endif

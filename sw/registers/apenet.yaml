@@ -24,6 +24,12 @@ constants:
     Where the NIC's core sees the `firmware` device.]
   reminders: [4, Most times that an unacknowledged event interrupts again.]
   reminder_ns: [1000000, Nanoseconds between those interrupts.]
+  max_supervisors: [4, Most nodes to which faults are reported.]
+  watchdog_alarm: [0xF0, "The node status of a node that is not normal is this, plus its host's
+    `watch_health`, plus four times its NIC's."]
+  watchdog_events: [256, "Events that may wait for the driver. A further one replaces a waiting one
+    about the same thing, if there is one."]
+  watchdog_relapses: [8, A link that has fallen sick this often stays so until it trains again.]
   test_alignment: [64, Each transfer of a bus test starts on a multiple of this.]
 
 enums:
@@ -57,6 +63,7 @@ enums:
       device_stuck: [41, the device did not answer in time]
       reset: [42, the NIC was reset]
       events_lost: [43, the NIC dropped completions when its queue was stopped]
+      nic_dead: [44, this node's NIC is dead]
   packet_type:
     doc: The header's type field. Every type but `raw` has an extension word.
     values:
@@ -69,6 +76,8 @@ enums:
       status: [6, The target's reply. The immediate is a `status`.]
       news: [7, "From relay to relay over one cable, whose port at the sender is the destination.
         Each payload word is a `link_news`."]
+      diagnostic: [8, "To a supervisor, with no payload and no sequence number. Its extension word
+        is a `diagnostic`."]
   control_kind:
     doc: The kinds of link control word, besides START.
     values:
@@ -90,6 +99,18 @@ enums:
       no_signal: [4, no signal]
       skewed: [5, its lanes are skewed more than it can absorb]
       failed: [6, too many errors in a row]
+  watch_health:
+    doc: How a link, a host or a NIC is.
+    values:
+      normal: [0, normal]
+      sick: [1, sick]
+      broken: [2, broken]
+  watch_subject:
+    doc: What the watchdog speaks of.
+    values:
+      link: [0, link]
+      host: [1, host]
+      nic: [2, NIC]
   opcode:
     doc: What a command does.
     values:
@@ -217,6 +238,16 @@ records:
       router: ["23:0", "Nodes by id, then the switches."]
       port: ["31:24", The link's port there.]
       serial: ["63:32", "Counts the link's changes, so it is odd while the link is broken."]
+  diagnostic:
+    doc: What one router has found, for a supervisor. Routers are nodes by id, then the switches.
+    bits: 128
+    fields:
+      reporter: ["23:0", The router that has found it.]
+      subject: ["25:24", A `watch_subject`.]
+      health: ["29:28", A `watch_health`.]
+      router: ["55:32", "Whose link, host or NIC it is."]
+      port: ["63:56", Of a link.]
+      serial: ["95:64", "Counts the reporter's reports, so that a copy or a late one is ignored."]
   command:
     doc: An entry of a command ring.
     bits: 512
@@ -327,6 +358,7 @@ devices:
             doc: Links that have left the state `up`, or come back to it.
             fields:
               ports: ["5:0", A bit per port.]
+              watchdog: [30, The watchdog has an event.]
               error: [31, A bit of `errors` has been set.]
           peer_mailbox: {offset: 0x28, access: rw, width: 64, doc: Bus address of the GPU's mailbox.}
           peer_reply:
@@ -390,7 +422,8 @@ devices:
             doc: Control.
             fields:
               enable: [0, Train the link and carry packets. Clear and set it to retrain.]
-              node_status: ["15:8", Sent to the neighbour in every control word.]
+              node_status: ["15:8", "Sent to the neighbour in every control word, unless the watchdog
+                sends a `watchdog_alarm`."]
           status:
             offset: 0x14
             access: ro
@@ -473,6 +506,74 @@ devices:
             fields:
               ready: [0, The firmware has written `service.ready`.]
               stopped: [1, The firmware has crashed or exited.]
+      watchdog:
+        doc: Host and NIC watch each other, and the node watches its links and its neighbours. A
+          reset of the network interface leaves it running.
+        type: 0xA9E0000A
+        version: 1
+        offset: 0x7000
+        registers:
+          control:
+            offset: 0x10
+            access: rw
+            doc: Control.
+            fields:
+              enable: [0, "Setting it latches `period`, `threshold` and `supervisor`, and starts the
+                first period."]
+              heartbeat: [1, "Stands for a timer of the host. While its CPU runs, it sets
+                `host.valid` twice a period, and reads and clears `nic.valid` once. If that read
+                fails, the host's handler of `core.link_events` runs."]
+              interrupt: [2, Events set `core.link_events.watchdog`.]
+          period:
+            {offset: 0x14, access: rw, doc: "Nanoseconds between reads. With 0 nothing is watched."}
+          threshold:
+            {offset: 0x18, access: rw, doc: "Faults in one period that make a link sick, or 0."}
+          host:
+            offset: 0x1C
+            access: rw
+            doc: The host's watchdog register. The NIC reads it once a period.
+            fields:
+              valid: [0, "The host sets it and the NIC clears it. Found clear, it means `broken`."]
+              health: ["5:4", A `watch_health`. What the host says of itself.]
+          nic:
+            offset: 0x20
+            access: rw
+            doc: The NIC's watchdog register. A dead NIC's reads as all ones.
+            fields:
+              valid: [0, "The NIC sets it twice a period, and any write clears it."]
+              health: ["5:4", A `watch_health`. It is sick while `core.errors.reset` is set.]
+              host: ["9:8", A `watch_health`. What the NIC has found of its host.]
+          event:
+            offset: 0x24
+            access: ro
+            doc: The oldest change of health that has not been taken.
+            fields:
+              valid: [0, There is one.]
+              inferred: [1, The supervisor has concluded it from the links round that node.]
+              subject: ["5:4", A `watch_subject`.]
+              health: ["9:8", A `watch_health`.]
+              port: ["23:16", Of a link.]
+          event_router:
+            {offset: 0x28, access: ro, doc: "Whose it is: nodes by id, then the switches."}
+          event_peer: {offset: 0x2C, access: ro, doc: The router at the far end of that link.}
+          event_next: {offset: 0x30, access: wo, doc: Any write takes that event.}
+          supervisor:
+            offset: 0x40
+            count: 4
+            access: rw
+            doc: A node to which this one reports.
+            fields:
+              address: ["21:0", Node address.]
+              valid: [31, The entry is in use.]
+          port:
+            offset: 0x50
+            count: 6
+            access: ro
+            doc: A link, and what was last heard of the neighbour behind it.
+            fields:
+              link: ["1:0", A `watch_health`.]
+              host: ["5:4", A `watch_health`.]
+              nic: ["9:8", A `watch_health`.]
       queue:
         doc: One instance per process, for the driver alone. Rings are contiguous in bus addresses.
         type: 0xA9E00007
