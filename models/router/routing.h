@@ -59,12 +59,17 @@ struct RouteRegisters {
   std::array<std::uint32_t, 3> decode{};
 };
 
-/// Dimension-order routing on a torus. Port 2d goes up dimension d, and port 2d + 1 down.
+/// Dimension-order routing on a torus or a mesh. Port 2d goes up dimension d, and port 2d + 1 down.
+/// The alternatives are all the minimal routes, on the channel after those of dimension order.
 class TorusRouting final : public RoutingFunction {
  public:
   /// With `coin`, that settles ties instead of the registers.
   explicit TorusRouting(const RouteRegisters& registers, Random* coin = nullptr);
   Route route(std::uint32_t destination, Route from) const override;
+  bool adaptive() const override { return adaptive_; }
+  void alternatives(std::uint32_t destination, Route from,
+                    std::vector<Alternative>& all) const override;
+  bool may_follow(Route from, Route to) const override;
 
  private:
   struct Step {
@@ -73,7 +78,9 @@ class TorusRouting final : public RoutingFunction {
   };
 
   std::array<Step, 3> steps_{};
-  bool wrap_channel_;
+  bool wrap_channel_, mesh_, adaptive_;
+  /// Dimension order uses the channels below this.
+  std::uint8_t ordered_channels_;
   Random* coin_;
 };
 

@@ -1,11 +1,10 @@
 include(EmbedPresets)
 apevp_embed_presets(${PROJECT_SOURCE_DIR}/platforms/presets ${CMAKE_CURRENT_BINARY_DIR}/presets.cc)
 
-# It uses the models' parameter headers but none of their code, so it needs no SystemC.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(apevp_config STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/presets.cc)
 add_dependencies(apevp_config register_map)
 target_include_directories(apevp_config PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
                                                $<BUILD_INTERFACE:${APEVP_GENERATED_DIR}>)
-target_link_libraries(apevp_config PUBLIC nlohmann_json::nlohmann_json
+target_link_libraries(apevp_config PUBLIC apevp_topology nlohmann_json::nlohmann_json
                                    PRIVATE fmt::fmt yaml-cpp Boost::headers)

@@ -13,15 +13,9 @@
 #include "models/link/link_params.h"
 #include "models/ni/ni_params.h"
 #include "models/router/router_params.h"
+#include "platforms/topology/network_shape.h"
 
 namespace apevp {
-
-enum class TopologyKind : std::uint8_t { kTorus };
-
-struct TopologyParams {
-  TopologyKind kind = TopologyKind::kTorus;
-  std::array<std::uint32_t, 3> dims{2, 2, 2};
-};
 
 enum class HostCpu : std::uint8_t { kNative, kRv32 };
 
@@ -46,16 +40,6 @@ struct HostParams {
   /// Of a copy by the CPU.
   BitsPerSecond copy_rate = 48 * kGigabit;
   std::uint64_t stack = std::uint64_t{8} * kMebibyte;
-};
-
-enum class Routing : std::uint8_t { kDeterministic, kAdaptive };
-
-/// What the driver is told to program into the route registers.
-struct RoutePolicy {
-  Routing routing = Routing::kDeterministic;
-  /// The dimensions, first routed first. 0 is x.
-  std::array<std::uint32_t, 3> dimension_order{0, 1, 2};
-  bool deadlock_avoidance = true;
 };
 
 /// What sets some links apart from `link`. A 0 leaves that value as it is.
@@ -162,5 +146,9 @@ struct Platform {
   WatchdogParams watchdog;
   std::vector<Fault> faults;
 };
+
+inline const NetworkShape& topology_of(const Platform& platform) {
+  return topology_of(platform.topology, platform.routes);
+}
 
 }  // namespace apevp

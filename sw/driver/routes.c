@@ -52,7 +52,14 @@ uint32_t ape_torus_node(const struct ape_torus* torus, uint32_t address) {
 }
 
 void ape_torus_routes(const struct ape_torus* torus, uint32_t node, struct ape_routes* routes) {
+  if (torus->managed) {
+    *routes = (struct ape_routes){.control = APE_PUT(APE_ROUTER_CONTROL_ENABLE, 1) |
+                                             APE_PUT(APE_ROUTER_CONTROL_MANAGED, 1)};
+    return;
+  }
   routes->control = APE_PUT(APE_ROUTER_CONTROL_ENABLE, 1) |
+                    APE_PUT(APE_ROUTER_CONTROL_ADAPTIVE, torus->adaptive) |
+                    APE_PUT(APE_ROUTER_CONTROL_MESH, torus->mesh) |
                     APE_PUT(APE_ROUTER_CONTROL_WRAP_CHANNEL, torus->wrap_channel) |
                     APE_PUT(APE_ROUTER_CONTROL_FIRST, torus->order[0]) |
                     APE_PUT(APE_ROUTER_CONTROL_SECOND, torus->order[1]) |
@@ -61,8 +68,9 @@ void ape_torus_routes(const struct ape_torus* torus, uint32_t node, struct ape_r
     const uint32_t radix = torus->dims[dimension];
     const uint32_t position = ape_torus_coordinate(torus, node, dimension);
     /* Half way round, both directions are equally short. Even positions go plus and odd ones
-     * minus, so that the two directions carry the same load. */
-    const uint32_t plus_reach = (radix - position % 2) / 2;
+     * minus, so that the two directions carry the same load. In a mesh, plus reaches to the edge.
+     */
+    const uint32_t plus_reach = torus->mesh ? radix - 1 - position : (radix - position % 2) / 2;
     routes->ring[dimension] =
         APE_PUT(APE_ROUTER_RING_RADIX, radix) | APE_PUT(APE_ROUTER_RING_POSITION, position);
     routes->decode[dimension] = APE_PUT(APE_ROUTER_DECODE_SHIFT, shift_of(torus, dimension)) |

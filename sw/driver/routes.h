@@ -1,5 +1,5 @@
-/* Node numbers, node addresses and route registers of a torus. The driver uses these, and so does
- * the simulator for routers that have no host. */
+/* Node numbers, node addresses and route registers of a torus or a mesh. The driver uses these, and
+ * so does the simulator for routers that have no host. */
 #ifndef APE_ROUTES_H
 #define APE_ROUTES_H
 
@@ -14,6 +14,12 @@ struct ape_torus {
   /* The dimensions, first routed first. */
   uint32_t order[3];
   uint32_t wrap_channel;
+  /* The rings are open: there are no wrap-around links. */
+  uint32_t mesh;
+  uint32_t adaptive;
+  /* The fabric's manager loads the routes. The nodes then count as one row, however they are
+   * cabled, and a node's address is its number. */
+  uint32_t managed;
 };
 
 struct ape_routes {
