@@ -14,13 +14,14 @@ class Link final : public LinkBlock {
         spec_(params),
         flow_control_(std::move(flow_control)),
         controller_(this->name(), spec_, *flow_control_, router.outlet(), wire.outlet()) {
-    controller_.on_change = [this] {
-      if (on_change) on_change();
+    controller_.on_change = [this](LinkState before) {
+      if (on_change) on_change(before);
     };
   }
 
   void set_enabled(bool enabled) override { controller_.set_enabled(enabled); }
   void set_node_status(std::uint8_t status) override { controller_.set_node_status(status); }
+  void set_salvage(Salvage salvage) override { controller_.set_salvage(salvage); }
   LinkState state() const override {
     return wire.bound() ? controller_.state() : LinkState::kAbsent;
   }

@@ -5,6 +5,7 @@
 #include "models/base/callback.h"
 #include "models/base/meters.h"
 #include "models/link/link_stats.h"
+#include "models/link/salvage.h"
 #include "register_map.h"
 
 namespace apevp {
@@ -14,13 +15,15 @@ using regs::LinkState;
 /// A link controller as registers and reports see it, whatever implements it.
 class LinkControl {
  public:
-  /// Called when the link reaches the state `up` or leaves it.
-  std::function<void()> on_change;
   /// If set, it is called when `peer_status` changes and when the receiver has met a fault.
   Callback on_symptom;
+  /// Called with the state that the link has just left.
+  std::function<void(LinkState before)> on_change;
 
   virtual void set_enabled(bool enabled) = 0;
   virtual void set_node_status(std::uint8_t status) = 0;
+  /// From now on, offers each whole packet that is not acknowledged to `salvage`, once.
+  virtual void set_salvage(Salvage salvage) = 0;
   virtual LinkState state() const = 0;
   virtual std::uint8_t peer_status() const = 0;
   virtual const LinkStats& stats() const = 0;

@@ -39,6 +39,11 @@ void LinkController::set_enabled(bool enabled) {
   restart();
 }
 
+void LinkController::set_salvage(Salvage salvage) {
+  salvage_ = salvage;
+  sender_.set_salvaging(salvage.by != nullptr);
+}
+
 void LinkController::from_router(PortStep step, PortMessage& message, Time /*delay*/) {
   switch (step) {
     case PortStep::kGrant:
@@ -123,9 +128,8 @@ void LinkController::halt(LinkState state) {
 void LinkController::enter(LinkState state) {
   if (state == state_) return;
   context_.log.info("{}", describe(state));
-  const bool event = state == LinkState::kUp || state_ == LinkState::kUp;
-  state_ = state;
-  if (event && on_change) on_change();
+  const LinkState before = std::exchange(state_, state);
+  if (on_change) on_change(before);
 }
 
 void LinkController::train() {

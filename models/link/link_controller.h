@@ -21,6 +21,7 @@ class LinkController final : public LinkControl {
 
   void set_enabled(bool enabled) override;
   void set_node_status(std::uint8_t status) override { sender_.set_node_status(status); }
+  void set_salvage(Salvage salvage) override;
   LinkState state() const override { return state_; }
   std::uint8_t peer_status() const override { return context_.peer_status; }
   const LinkStats& stats() const override { return context_.stats; }
@@ -38,6 +39,7 @@ class LinkController final : public LinkControl {
   void space_freed() { sender_.give_credit(); }
   void poll_settled(std::uint8_t poll_id, bool fault_since);
   void fault_met();
+  const Salvage& salvage() const { return salvage_; }
   void confirm() { enter(LinkState::kUp); }
   void give_up();
 
@@ -47,6 +49,7 @@ class LinkController final : public LinkControl {
   void train();
 
   Timer training_timer_{Callback::to<&LinkController::train>(this)};
+  Salvage salvage_;
   Time lane_skew_ = 0;
   std::uint32_t trains_sent_ = 0;
   LinkState state_ = LinkState::kDisabled;

@@ -74,6 +74,7 @@ void LinkSender::head(const Packet& packet) {
 
 void LinkSender::tail(const Packet& packet) {
   unacked_.back() = one_hop_on(packet);
+  if (salvaging_) salvage(unacked_.back());
   send_tail(unacked_.back(), unacked_.size() - 1);
   Scheduler::instance().at(wire_free_, Phase::kAction,
                            Callback::to<&LinkSender::finish_frame>(this),
@@ -126,6 +127,20 @@ void LinkSender::set_node_status(std::uint8_t status) {
   if (status == node_status_) return;
   node_status_ = status;
   request(ControlKind::kStatus);
+}
+
+void LinkSender::set_salvaging(bool salvaging) {
+  salvaging_ = salvaging;
+  const std::uint32_t whole = unacked_.size() - (awaiting_tail() ? 1 : 0);
+  for (std::uint32_t index = 0; index < whole; ++index) salvage(unacked_[index]);
+}
+
+// The original keeps its number and its credit, so the link can go on where it stopped. Poisoned,
+// it cannot pass for a new packet however long the repair takes.
+void LinkSender::salvage(Packet& packet) const {
+  Packet copy = packet;
+  --copy.hops;
+  if (context_.link.salvage().take(copy)) packet.poisoned = true;
 }
 
 bool LinkSender::take_request(ControlKind kind) {
@@ -283,8 +298,7 @@ void LinkSender::acknowledge(std::uint16_t expected) {
   attempts_ = 0;
   if (state_ != State::kRunning) return;
   // A frame that is still being cut through starts the timer at its tail.
-  const bool awaiting_tail = frame_open_ && wire_free_ <= frame_start_;
-  if (next_replay_ == (awaiting_tail ? 1 : 0)) return timer_.stop();
+  if (next_replay_ == (awaiting_tail() ? 1 : 0)) return timer_.stop();
   start_timer(std::max(now, wire_free_));
 }
 

@@ -34,6 +34,7 @@ class LinkSender {
   void give_credit();
   void answer(std::uint8_t poll_id);
   void set_node_status(std::uint8_t status);
+  void set_salvaging(bool salvaging);
   void survey(Survey& survey, std::uint32_t port);
   /// Itself, the end of the context before it, and two lines more for flow control and the PHY.
   void prefetch() const {
@@ -62,6 +63,9 @@ class LinkSender {
   void timed_out();
   void publish_room();
   bool take_request(ControlKind kind);
+  void salvage(Packet& packet) const;
+  /// A frame is being cut through, and its tail has yet to come from the router.
+  bool awaiting_tail() const { return frame_open_ && wire_free_ <= frame_start_; }
   bool replaying() const { return next_replay_ < unacked_.size(); }
   bool has_more_to_send() const {
     return requests_ != 0 || replaying() || context_.flow.has_news();
@@ -83,6 +87,7 @@ class LinkSender {
   bool frame_open_ = false;  // a packet from the router, until its last word
   bool replay_has_turn_ = false;
   bool replay_unpublished_ = false;  // the router has yet to hear how far it has got
+  bool salvaging_ = false;
   std::uint8_t poll_id_ = 0;
   std::uint8_t answer_id_ = 0;
   std::uint8_t node_status_ = 0;

@@ -9,6 +9,11 @@ using Turn = PairSequence::Turn;
 
 std::uint64_t bytes_in(const Packet& packet) { return std::uint64_t{packet.words()} * kWordBytes; }
 
+// Each lane keeps its own order, or a small packet would wait for the bulk sent before it.
+std::uint32_t flow_of(std::uint32_t peer, std::uint32_t lane) {
+  return lane << regs::footer::kSource.width | peer;
+}
+
 }  // namespace
 
 Endpoint::Endpoint(Fabric& fabric, const RouterParams& params, std::uint32_t receive_buffer,
@@ -28,12 +33,12 @@ void Endpoint::open() {
   for (const auto& port : ports_) port->open();
 }
 
-void Endpoint::send(OpenBody body) {
-  set_origin(*body, address_, pairs_[body->destination].take_number());
+void Endpoint::send(OpenBody body, std::uint32_t lane) {
+  set_origin(*body, address_, pairs_[flow_of(body->destination, lane)].take_number());
   ++sent_;
   // One port per destination keeps each pair in order.
   LocalPort& port = *ports_[body->destination % ports_.size()];
-  port.inject(std::move(body));
+  port.inject({std::move(body), 0, static_cast<std::uint8_t>(lane)});
 }
 
 void Endpoint::free(const Arrival& arrival) {
@@ -44,6 +49,8 @@ void Endpoint::count(Counters& counters) const {
   counters.add("packets_sent", sent_);
   counters.add("packets_delivered", delivered_count_);
   counters.add("packets_discarded", discarded_);
+  counters.add("packets_duplicated", duplicates_);
+  counters.add("packets_reordered", reordered_);
 }
 
 void Endpoint::survey(Survey& survey) {
@@ -71,27 +78,63 @@ void Endpoint::ejected(Arrival arrival) {
     ++discarded_;
     return free(arrival);
   }
-  const std::uint32_t source = arrival.packet.body->source;
+  const std::uint32_t flow = flow_of(arrival.packet.body->source, arrival.packet.channel);
   const std::uint32_t sequence = arrival.packet.body->sequence;
-  PairSequence& pair = pairs_[source];
-  if (const Turn turn = pair.turn_of(sequence); turn != Turn::kNow) {
-    // An early packet must leave the port, or it could block the one that it waits for.
-    if (turn == Turn::kEarly && early_.try_emplace({source, sequence}, arrival.packet).second) {
-      memory_.add(bytes_in(arrival.packet));
-    } else {
-      ++discarded_;
-    }
-    return free(arrival);
+  PairSequence& pair = pairs_[flow];
+  const Turn turn = pair.turn_of(sequence);
+  if (turn == Turn::kNow) {
+    deliver(pair, std::move(arrival));
+    return deliver_early(flow, false);
   }
-  deliver(pair, std::move(arrival));
+  // An early packet must leave the port, or it could block the one that it waits for.
+  free(arrival);
+  const Early early{arrival.packet, Scheduler::instance().now()};
+  if (turn == Turn::kPast || !early_.try_emplace({flow, sequence}, early).second) {
+    ++discarded_;
+    ++duplicates_;
+    return;
+  }
+  ++reordered_;
+  memory_.add(bytes_in(arrival.packet));
+  if (on_early) on_early();
+}
+
+void Endpoint::deliver_early(std::uint32_t flow, bool after_gap) {
   while (!early_.empty()) {
     // Whoever took the last packet may have sent one, which can move the table.
-    PairSequence& again = pairs_[source];
-    auto next = early_.extract({source, again.next_expected});
+    PairSequence& pair = pairs_[flow];
+    auto next = early_.extract({flow, pair.next_expected});
     if (next.empty()) break;
-    memory_.remove(bytes_in(next.mapped()));
-    deliver(again, {std::move(next.mapped()), nullptr});
+    memory_.remove(bytes_in(next.mapped().packet));
+    deliver(pair, {std::move(next.mapped().packet), nullptr, std::exchange(after_gap, false)});
   }
+}
+
+void Endpoint::skip_gaps(Time time) {
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> overdue;
+  for (const auto& [key, early] : early_) {
+    if (early.arrived <= time) overdue.push_back(key);
+  }
+  for (const auto& key : overdue) {
+    const std::uint32_t flow = key.first;
+    while (early_.count(key) != 0) {
+      PairSequence& pair = pairs_[flow];
+      auto next = early_.lower_bound({flow, pair.next_expected});
+      // The numbers wrap.
+      if (next == early_.end() || next->first.first != flow) next = early_.lower_bound({flow, 0});
+      log_.warn("{} packets from address {:#x} were lost with a router that is cut off",
+                (next->first.second - pair.next_expected) & PairSequence::kMask,
+                next->second.packet.body->source);
+      pair.next_expected = next->first.second;
+      deliver_early(flow, true);
+    }
+  }
+}
+
+Time Endpoint::oldest_early() const {
+  Time oldest = kNever;
+  for (const auto& entry : early_) oldest = std::min(oldest, entry.second.arrived);
+  return oldest;
 }
 
 void Endpoint::deliver(PairSequence& pair, Arrival arrival) {

@@ -12,6 +12,7 @@ class EventReport {
 
   void link_changed(std::uint32_t port) { report(1U << port); }
   void health_changed() { report(regs::core::kLinkEventsWatchdog.with(1)); }
+  void nodes_lost() { report(regs::core::kLinkEventsReach.with(1)); }
   void queue_failed() { report_error(regs::core::kErrorsQueue); }
   void was_reset() { report_error(regs::core::kErrorsReset); }
   /// The NIC has reset itself, and the driver has not acknowledged that.

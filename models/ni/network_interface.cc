@@ -11,15 +11,18 @@ NetworkInterface::NetworkInterface(const NiParams& params, const RouterParams& r
                                    const DataPathFactory& make_data_path)
     : context_{params, log, dma},
       registers_(registers),
+      router_(router),
       endpoint_(
           fabric, router, params.rx_buffer, log, context_.memory,
-          [this](const PacketBody& body) { transmitter_.injected(body); },
+          [this](const PacketBody& body, std::uint32_t lane) { transmitter_.injected(body, lane); },
           [this](Endpoint::Arrival arrival) { deliver(std::move(arrival)); }),
+      reach_(fabric, params.unreachable_timeout, [this] { reach_changed(); }),
       translator_(context_, std::move(firmware)),
       data_path_(make_data_path(DataPathParams::of(params, router), memory_)),
       receiver_(context_, engines_, [this](std::uint32_t index) { return open_process(index); }),
       processes_(params.processes) {
   context_.meters.word_time = DataPathParams::of(params, router).clock.period;
+  endpoint_.on_early = [this] { watch_gaps(); };
   attach_core();
   attach_translation();
   attach_counters();
@@ -68,7 +71,7 @@ void NetworkInterface::count(Counters& counters) const {
 
 void NetworkInterface::survey(Survey& survey) {
   endpoint_.survey(survey);
-  context_.meters.survey(survey, context_.params.tx_buffer);
+  context_.meters.survey(survey, context_.params.tx_buffer * router_.lanes());
 }
 
 void NetworkInterface::attach_core() {
@@ -83,6 +86,10 @@ void NetworkInterface::attach_core() {
   });
   registers_.on_write(core::kIdentity, [this](std::uint32_t, std::uint64_t value) {
     endpoint_.set_address(core::kIdentityAddress.get(value));
+  });
+  registers_.on_read(core::kReach, [this](std::uint32_t) {
+    const std::uint32_t address = core::kProbeAddress.get(registers_.get(core::kProbe));
+    return core::kReachLost.with(reach_.is_lost(address));
   });
   registers_.on_write(core::kPeerMailbox, [this](std::uint32_t, std::uint64_t address) {
     memory_.set_peer_mailbox(address);
@@ -202,10 +209,12 @@ void NetworkInterface::control_queue(std::uint32_t index, bool enable) {
     return RingPlace{registers_.get(address, index),
                      1U << size.get(registers_.get(queue::kSizes, index))};
   };
+  const std::uint64_t control = registers_.get(queue::kControl, index);
   process->open({place(queue::kCommandRing, queue::kSizesCommands),
                  place(queue::kReceiveRing, queue::kSizesReceives),
                  place(queue::kCompletionRing, queue::kSizesCompletions)},
-                queue::kControlStallOnError.get(registers_.get(queue::kControl, index)) != 0);
+                queue::kControlStallOnError.get(control) != 0,
+                router_.lane_of(queue::kControlServiceLevel.get(control)));
   apply_coalescing(index);
 }
 
@@ -233,6 +242,29 @@ Process* NetworkInterface::rung_process(std::uint32_t index) const {
         enabled() ? "its queue is not enabled, or has faulted" : "core.control.enable is clear");
   }
   return process;
+}
+
+void NetworkInterface::reach_changed() {
+  for (const auto& process : processes_) {
+    if (process) process->check_reach();
+  }
+  events_.nodes_lost();
+  watch_gaps();
+}
+
+// Packets are only ever lost inside a router that is cut off. It has half of their time-out to come
+// back, and the messages behind them the other half to be answered.
+void NetworkInterface::watch_gaps() {
+  if (!reach_.network_is_split() || gap_timer_.running()) return;
+  if (const Time oldest = endpoint_.oldest_early(); oldest != kNever) {
+    gap_timer_.start(std::max(context_.now(), oldest + context_.params.message_timeout / 2));
+  }
+}
+
+void NetworkInterface::skip_gaps() {
+  if (!reach_.network_is_split()) return;
+  endpoint_.skip_gaps(context_.now() - context_.params.message_timeout / 2);
+  watch_gaps();
 }
 
 void NetworkInterface::deliver(Endpoint::Arrival arrival) {

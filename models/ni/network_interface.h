@@ -51,17 +51,23 @@ class NetworkInterface {
   Process* rung_process(std::uint32_t index) const;
   bool enabled() const;
   void deliver(Endpoint::Arrival arrival);
+  void reach_changed();
+  void watch_gaps();
+  void skip_gaps();
 
   NiContext context_;
   RegisterFile& registers_;
+  RouterParams router_;
   Endpoint endpoint_;
+  Reach reach_;
+  Timer gap_timer_{Callback::to<&NetworkInterface::skip_gaps>(this)};
   Translator translator_;
   MemoryPort memory_{context_};
   std::unique_ptr<DataPath> data_path_;
   Msix msix_{context_, context_.params.processes + 1};
   EventReport events_{context_, registers_, msix_};
-  Transmitter transmitter_{context_, translator_, *data_path_, endpoint_};
-  NiEngines engines_{translator_, memory_, *data_path_, transmitter_, msix_, events_};
+  Transmitter transmitter_{context_, translator_, *data_path_, endpoint_, router_.lanes()};
+  NiEngines engines_{translator_, memory_, *data_path_, transmitter_, msix_, events_, reach_};
   Receiver receiver_;
   /// Made when first enabled.
   std::vector<std::unique_ptr<Process>> processes_;

@@ -30,6 +30,8 @@ struct NiParams {
   /// From a packet's ejection to the start of its translation. Packets overlap in it.
   Time receive_time = 200 * kNanosecond;
   Time message_timeout = kSecond;
+  /// For how long a target may be cut off before its commands fail.
+  Time unreachable_timeout = kMillisecond;
   /// Completions that a process may leave in NIC memory before arrivals are refused.
   std::uint32_t completion_backlog = 4096;
   /// Bytes of peer-to-peer reads that may be open at once.

@@ -112,10 +112,11 @@ void NicModule::attach_links() {
   expose(reg::kHeadersCorrected, &LinkStats::headers_corrected);
   expose(reg::kStuffedWords, &LinkStats::stuffed_words);
 
-  for (std::uint32_t port = 0; port < fabric_.link_ports(); ++port) {
-    if (fabric_.link(port) == nullptr) continue;
-    fabric_.link(port)->on_change = [this, port] { interface_.events().link_changed(port); };
-  }
+  fabric_.watch_links([this](std::uint32_t port, LinkState before) {
+    if (before == LinkState::kUp || fabric_.link(port)->state() == LinkState::kUp) {
+      interface_.events().link_changed(port);
+    }
+  });
 }
 
 }  // namespace apevp

@@ -70,7 +70,7 @@ Process::Process(NiContext& context, const NiEngines& engines, std::uint32_t ind
       completions_(context, *this, engines.msix, index,
                    [this](const regs::Completion& entry) { completion_written(entry); }) {}
 
-void Process::open(const Rings& rings, bool stall_on_error) {
+void Process::open(const Rings& rings, bool stall_on_error, std::uint32_t lane) {
   for (const RingPlace& ring : {rings.commands, rings.receives, rings.completions}) {
     if (ring.entries <= kMostOperations) continue;
     return ring_faulted(fmt::format("queue.sizes asks for a ring of {} entries, but the most is {}",
@@ -78,6 +78,7 @@ void Process::open(const Rings& rings, bool stall_on_error) {
   }
   reset(rings);
   ring_dma_.open(stall_on_error);
+  lane_ = lane;
   lost_backlog_ = false;
   open_ = true;
 }
@@ -217,6 +218,10 @@ void Process::start(Operation& operation, std::uint16_t tag) {
     if (test && BusTester::well_formed(entry)) return start_test(operation, tag);
     return finish(tag, Status::kBadCommand, false);
   }
+  if (engines_.reach.is_lost(entry.get32(command::kDestination))) {
+    message_cut();
+    return finish(tag, Status::kUnreachable, false);
+  }
   operation.message = std::make_shared<Transmitter::Message>();
   Transmitter::Message& message = *operation.message;
   message.first_packet = first_packet_of(entry, *type);
@@ -228,6 +233,7 @@ void Process::start(Operation& operation, std::uint16_t tag) {
     message.length = entry.get32(command::kLength);
   }
   message.ready = context_.now() + context_.params.command_time;
+  message.lane = lane_;
   message.owner = this;
   engines_.transmitter.submit(operation.message);
 }
@@ -242,6 +248,19 @@ void Process::start_test(Operation& operation, std::uint16_t tag) {
         finish(tag, outcome.status, false);
       });
   operation.tester->start();
+}
+
+void Process::check_reach() {
+  const auto end = static_cast<std::uint16_t>(first_tag_ + operations_.size());
+  for (std::uint16_t tag = first_tag_; tag != end; ++tag) {
+    Operation* operation = find(tag);
+    if (operation == nullptr || !operation->message ||
+        !engines_.reach.is_lost(operation->message->first_packet.destination)) {
+      continue;
+    }
+    cancel(*operation, Status::kUnreachable);
+    finish(tag, Status::kUnreachable, false);
+  }
 }
 
 // A command times out once the process as a whole has got nowhere for the time-out, so one that

@@ -4,6 +4,7 @@
 #include "models/ni/completion_ring.h"
 #include "models/ni/descriptor_ring.h"
 #include "models/ni/event_report.h"
+#include "models/ni/reach.h"
 #include "models/ni/ring_dma.h"
 #include "models/ni/transmitter.h"
 
@@ -17,6 +18,7 @@ struct NiEngines {
   Transmitter& transmitter;
   Msix& msix;
   EventReport& events;
+  const Reach& reach;
 };
 
 /// The NIC's side of one process: its three rings, and its commands from fetch to completion.
@@ -31,7 +33,7 @@ class Process final : private RingOwner, private Transmitter::Owner {
           Callback receives_changed);
 
   /// Faults instead if a ring is too large.
-  void open(const Rings& rings, bool stall_on_error);
+  void open(const Rings& rings, bool stall_on_error, std::uint32_t lane);
   /// Drops everything that is under way.
   void close();
   bool is_open() const { return open_; }
@@ -53,6 +55,8 @@ class Process final : private RingOwner, private Transmitter::Owner {
   /// The sent, unfinished command that a reply is for, or null. A reply counts as progress.
   const regs::Command* match_reply(const PacketBody& reply);
   void finish(std::uint16_t tag, Status status, bool remote);
+  /// Fails the commands whose targets are lost.
+  void check_reach();
 
  private:
   struct Operation {
@@ -92,6 +96,7 @@ class Process final : private RingOwner, private Transmitter::Owner {
   bool faulted_ = false;
   bool lost_backlog_ = false;
   std::uint32_t epoch_ = 0;
+  std::uint32_t lane_ = 0;
 
   Fifo<Operation> operations_;
   /// The tag of the first operation. It runs on across opens, so a late reply finds nothing.

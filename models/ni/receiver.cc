@@ -13,9 +13,12 @@ bool belongs_to_message(PacketType type) {
 }
 
 // A stream sends one message at a time: each process is one, and a node's GET answers another.
-std::uint64_t stream_of(const PacketBody& body) {
+constexpr unsigned kStreamBits = 9;
+
+std::uint64_t stream_of(const Packet& packet) {
+  const PacketBody& body = *packet.body;
   const std::uint32_t stream = body.type == PacketType::kGetData ? 0x100 : body.source_process;
-  return std::uint64_t{body.source} << 32 | stream;
+  return (std::uint64_t{body.source} << 8 | packet.channel) << kStreamBits | stream;
 }
 
 EventKind event_kind_of(PacketType type) {
@@ -69,6 +72,8 @@ void Receiver::pump() {
 
 bool Receiver::admit(Job& job) {
   const PacketBody& body = job.body();
+  const std::uint64_t stream = stream_of(job.arrival.packet);
+  if (std::exchange(job.arrival.after_gap, false)) abandon_messages(stream >> kStreamBits);
   if (!belongs_to_message(body.type)) return job.is_translated = true;
   const bool last = body.extension.test(extension::kLast);
   if (body.extension.test(extension::kFirst)) {
@@ -78,8 +83,8 @@ bool Receiver::admit(Job& job) {
       return false;
     }
     job.message = begin_message(body, process);
-    if (!last) unfinished_[stream_of(body)] = job.message;
-  } else if (const auto found = unfinished_.find(stream_of(body)); found != unfinished_.end()) {
+    if (!last) unfinished_[stream] = job.message;
+  } else if (const auto found = unfinished_.find(stream); found != unfinished_.end()) {
     job.message = found->second;
     if (last) unfinished_.erase(found);
   } else {
@@ -92,6 +97,31 @@ bool Receiver::admit(Job& job) {
     translate(job);
   }
   return true;
+}
+
+// The lost packets may have been any of theirs. What is left of them is refused as it comes.
+void Receiver::abandon_messages(std::uint64_t flow) {
+  const auto first = unfinished_.lower_bound(flow << kStreamBits);
+  const auto end = unfinished_.lower_bound((flow + 1) << kStreamBits);
+  for (auto entry = first; entry != end; ++entry) {
+    Incoming& message = *entry->second;
+    if (message.status == Status::kOk) message.status = Status::kAborted;
+    if (!message.receive_tag || !message.process_lives()) continue;
+    message.process->completions().post(message.entry(EventKind::kReceived)
+                                            .set(completion::kPeer, flow >> 8)
+                                            .set(completion::kPeerProcess, entry->first & 0xFF));
+  }
+  unfinished_.erase(first, end);
+}
+
+regs::Completion Receiver::Incoming::entry(EventKind kind) const {
+  return regs::Completion{}
+      .set(completion::kKind, kind)
+      .set(completion::kStatus, status)
+      .set(completion::kAddress, address)
+      .set(completion::kKey, key)
+      .set(completion::kLength, length)
+      .set(completion::kTag, receive_tag.value_or(0));
 }
 
 std::shared_ptr<Receiver::Incoming> Receiver::begin_message(const PacketBody& body,
@@ -220,8 +250,8 @@ void Receiver::retire(const Job& job) {
     if (context_.trace) {
       context_.trace.received(body, process != nullptr ? Status::kOk : Status::kNoProcess);
     }
-    if (process != nullptr) return engines_.transmitter.answer_get(body);
-    return engines_.transmitter.reply(body, Status::kNoProcess);
+    if (process != nullptr) return engines_.transmitter.answer_get(job.arrival.packet);
+    return engines_.transmitter.reply(job.arrival.packet, Status::kNoProcess);
   }
   if (body.type != PacketType::kStatus) {
     return context_.log.warn("a packet of type {} from address {:#x} is dropped",
@@ -265,19 +295,13 @@ void Receiver::finish_message(const Job& job) {
   }
   if (completes) {
     message.process->completions().post(
-        regs::Completion{}
-            .set(completion::kKind, event_kind_of(last.type))
-            .set(completion::kStatus, message.status)
-            .set(completion::kAddress, message.address)
-            .set(completion::kKey, message.key)
-            .set(completion::kLength, message.length)
-            .set(completion::kTag, message.receive_tag.value_or(0))
+        message.entry(event_kind_of(last.type))
             .set(completion::kImmediate, last.extension.get(extension::kImmediate))
             .set(completion::kNotify, last.extension.get(extension::kNotify))
             .set(completion::kPeer, last.source)
             .set(completion::kPeerProcess, last.source_process));
   }
-  if (replies) engines_.transmitter.reply(last, message.status);
+  if (replies) engines_.transmitter.reply(job.arrival.packet, message.status);
 }
 
 }  // namespace apevp

@@ -33,6 +33,7 @@ class Receiver {
     bool wants_completion = false;
 
     bool process_lives() const { return process != nullptr && process->epoch() == epoch; }
+    regs::Completion entry(regs::EventKind kind) const;
   };
   struct Job {
     void translated() { receiver->translated(*this); }
@@ -52,6 +53,7 @@ class Receiver {
   void pump();
   /// False while the packet must wait for a receive descriptor.
   bool admit(Job& job);
+  void abandon_messages(std::uint64_t flow);
   std::shared_ptr<Incoming> begin_message(const PacketBody& body, Process* process);
   static Status take_receive_buffer(Incoming& message);
   static Status match_get(Incoming& message, const PacketBody& body);
@@ -72,7 +74,7 @@ class Receiver {
   std::size_t admitted_ = 0;
   std::size_t writing_ = 0;
   /// Messages of several packets, by the stream that sends them.
-  std::unordered_map<std::uint64_t, std::shared_ptr<Incoming>> unfinished_;
+  std::map<std::uint64_t, std::shared_ptr<Incoming>> unfinished_;
   Wakeup pump_{Phase::kAction, Callback::to<&Receiver::pump>(this)};
 };
 

@@ -22,12 +22,13 @@ PacketBody reply_to(const PacketBody& request) {
 }  // namespace
 
 Transmitter::Transmitter(NiContext& context, Translator& translator, DataPath& data_path,
-                         Endpoint& endpoint)
+                         Endpoint& endpoint, std::uint32_t lanes)
     : context_(context),
       translator_(translator),
       data_path_(data_path),
       endpoint_(endpoint),
-      streams_(context.params.processes + 1) {
+      streams_(context.params.processes + lanes),
+      lanes_(lanes) {
   context.trace.set_address(&endpoint.address());
 }
 
@@ -35,13 +36,15 @@ void Transmitter::submit(std::shared_ptr<Message> message) {
   const PacketBody& packet = message->first_packet;
   wake(message->ready);
   ++queued_messages_;
-  auto& stream =
-      packet.type == PacketType::kGetData ? streams_.back() : streams_[packet.source_process];
-  stream.push(std::move(message));
+  const bool answers = packet.type == PacketType::kGetData;
+  streams_[answers ? context_.params.processes + message->lane : packet.source_process].push(
+      std::move(message));
 }
 
-void Transmitter::answer_get(const PacketBody& request) {
+void Transmitter::answer_get(const Packet& get) {
+  const PacketBody& request = *get.body;
   auto message = std::make_shared<Message>();
+  message->lane = get.channel;
   message->local_address = request.address;
   message->local_key = request.extension.get32(extension::kKey);
   message->length = request.extension.get32(extension::kMessageLength);
@@ -53,23 +56,23 @@ void Transmitter::answer_get(const PacketBody& request) {
   submit(std::move(message));
 }
 
-void Transmitter::reply(const PacketBody& request, Status status) {
-  send_status(reply_to(request), status);
+void Transmitter::reply(const Packet& request, Status status) {
+  send_status(reply_to(*request.body), request.channel, status);
 }
 
-void Transmitter::send_status(const PacketBody& addressing, Status status) {
+void Transmitter::send_status(const PacketBody& addressing, std::uint32_t lane, Status status) {
   auto body = make_body(addressing);
   body->type = PacketType::kStatus;
   body->extension.set(extension::kImmediate, status);
   context_.memory.add(kReplyBytes);
   if (context_.trace) context_.trace.packet_made(*body);
-  hand_over(std::move(body));
+  hand_over(std::move(body), lane);
 }
 
-void Transmitter::injected(const PacketBody& body) {
+void Transmitter::injected(const PacketBody& body, std::uint32_t lane) {
   if (body.type == PacketType::kStatus) return context_.memory.remove(kReplyBytes);
   stamp(body, Stamp::kInjected, body.extension.test(extension::kLast));
-  buffer_.remove(buffer_share(body.length), context_.now());
+  give_room(lane, body.length);
   context_.meters.injected(context_.now());
   wake(0);
 }
@@ -91,31 +94,51 @@ std::uint32_t Transmitter::next_length(const Message& message) const {
 
 bool Transmitter::has_room_for(const Message& message) const {
   if (!context_.params.pipelined) return buffer_.level() == 0;
-  return buffer_.level() + buffer_share(next_length(message)) <= context_.params.tx_buffer;
+  return lanes_[message.lane].level + buffer_share(next_length(message)) <=
+         context_.params.tx_buffer;
+}
+
+void Transmitter::take_room(std::uint32_t lane, std::uint32_t length) {
+  lanes_[lane].level += buffer_share(length);
+  buffer_.add(buffer_share(length), context_.now());
+}
+
+void Transmitter::give_room(std::uint32_t lane, std::uint32_t length) {
+  lanes_[lane].level -= buffer_share(length);
+  buffer_.remove(buffer_share(length), context_.now());
 }
 
 void Transmitter::cut_next() {
-  if (queued_messages_ == 0) return;
-  for (std::size_t turn = 0; turn < streams_.size(); ++turn) {
-    const std::size_t index = (next_stream_ + turn) % streams_.size();
-    if (streams_[index].empty()) continue;
-    const Message& message = *streams_[index].front();
-    if (message.ready > context_.now()) {
-      wake(message.ready);
+  bool full = false;
+  for (std::size_t turn = 0; queued_messages_ != 0 && turn < lanes_.size(); ++turn) {
+    const std::size_t lane = (next_lane_ + turn) % lanes_.size();
+    const std::optional<std::size_t> index = next_stream(lane);
+    if (!index) continue;
+    // The stream keeps its turn, or small packets could starve large ones.
+    if (!has_room_for(*streams_[*index].front())) {
+      full = true;
       continue;
     }
-    // The stream keeps its turn, or small packets could starve large ones.
-    if (!has_room_for(message)) {
-      if (context_.params.pipelined) context_.meters.tx_buffer_full.start(context_.now());
-      return;
-    }
     context_.meters.tx_buffer_full.stop(context_.now());
-    next_stream_ = index + 1;
+    next_lane_ = lane + 1;
+    lanes_[lane].next_stream = *index + 1;
     next_cut_ = context_.now() + context_.clock.period;
-    cut(streams_[index]);
+    cut(streams_[*index]);
     if (queued_messages_ != 0) wake(0);
     return;
   }
+  if (full && context_.params.pipelined) context_.meters.tx_buffer_full.start(context_.now());
+}
+
+std::optional<std::size_t> Transmitter::next_stream(std::size_t lane) {
+  for (std::size_t turn = 0; turn < streams_.size(); ++turn) {
+    const std::size_t index = (lanes_[lane].next_stream + turn) % streams_.size();
+    if (streams_[index].empty() || streams_[index].front()->lane != lane) continue;
+    const Time ready = streams_[index].front()->ready;
+    if (ready <= context_.now()) return index;
+    wake(ready);
+  }
+  return std::nullopt;
 }
 
 void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
@@ -125,7 +148,7 @@ void Transmitter::cut(Fifo<std::shared_ptr<Message>>& stream) {
   const std::uint32_t offset = message.bytes_cut;
   const std::uint32_t length = next_length(message);
   message.bytes_cut += length;
-  buffer_.add(buffer_share(length), context_.now());
+  take_room(message.lane, length);
 
   slot.transmitter = this;
   slot.message = stream.front();
@@ -197,17 +220,17 @@ void Transmitter::send(Slot& slot) {
   context_.log.trace("sending {} of {} bytes to address {:#x}", name_of(slot.body->type),
                      slot.body->length, slot.body->destination);
   context_.meters.to_inject(context_.now());
-  hand_over(std::move(slot.body));
+  hand_over(std::move(slot.body), slot.message->lane);
   if (slot.message->owner != nullptr) slot.message->owner->packet_sent();
 }
 
-void Transmitter::hand_over(OpenBody body) {
+void Transmitter::hand_over(OpenBody body, std::uint32_t lane) {
   if (on_send) on_send(*body);
-  endpoint_.send(std::move(body));
+  endpoint_.send(std::move(body), lane);
 }
 
 void Transmitter::abandon(Slot& slot) {
-  buffer_.remove(buffer_share(slot.body->length), context_.now());
+  give_room(slot.message->lane, slot.body->length);
   wake(0);
   if (!slot.last) return;
   const Message& message = *slot.message;
@@ -215,15 +238,15 @@ void Transmitter::abandon(Slot& slot) {
     context_.log.warn("refused a get from address {:#x} of {} bytes at {:#x}: {}",
                       message.first_packet.destination, message.length, message.local_address,
                       describe(message.status));
-    return send_status(message.first_packet, message.status);
+    return send_status(message.first_packet, message.lane, message.status);
   }
   if (message.begun) {
     auto body = make_body(message.first_packet);
     body->extension.set(extension::kLast, true).set(extension::kAbort, true);
-    buffer_.add(buffer_share(0), context_.now());
+    take_room(message.lane, 0);
     context_.meters.to_inject(context_.now());
     if (context_.trace) context_.trace.packet_made(*body);
-    hand_over(std::move(body));
+    hand_over(std::move(body), message.lane);
   }
   if (message.owner != nullptr) message.owner->message_failed(message);
 }

@@ -8,8 +8,9 @@ namespace apevp {
 
 /// Cuts messages into packets, fetches their payloads and injects them.
 ///
-/// Each process is a stream, and the answers to GETs are another. Streams take turns by the packet.
-/// Packets leave through one buffer, in the order in which they were cut.
+/// Each process is a stream, and so are the answers to GETs on each virtual lane. Streams take
+/// turns by the packet. Packets leave through a buffer per lane, in the order in which they were
+/// cut.
 class Transmitter {
  public:
   struct Message;
@@ -30,6 +31,7 @@ class Transmitter {
     std::uint32_t local_key = 0;
     /// Payload bytes.
     std::uint32_t length = 0;
+    std::uint32_t lane = 0;
     Time ready = 0;
     /// Null for the answer to a GET, and once the owner has lost interest.
     Owner* owner = nullptr;
@@ -40,14 +42,15 @@ class Transmitter {
     bool begun = false;
   };
 
-  Transmitter(NiContext& context, Translator& translator, DataPath& data_path, Endpoint& endpoint);
+  Transmitter(NiContext& context, Translator& translator, DataPath& data_path, Endpoint& endpoint,
+              std::uint32_t lanes);
 
   void submit(std::shared_ptr<Message> message);
   /// These two queue in NIC memory, so that receiving never waits for sending.
-  void answer_get(const PacketBody& request);
-  void reply(const PacketBody& request, Status status);
+  void answer_get(const Packet& request);
+  void reply(const Packet& request, Status status);
   /// Tell it of each packet that has entered the router.
-  void injected(const PacketBody& body);
+  void injected(const PacketBody& body, std::uint32_t lane);
 
   /// If set, it sees each packet that is ready for the network.
   std::function<void(const PacketBody&)> on_send;
@@ -66,27 +69,36 @@ class Transmitter {
     bool last = false;
     bool ready = false;
   };
+  struct Lane {
+    /// Its part of the buffer's level.
+    std::uint32_t level = 0;
+    std::size_t next_stream = 0;
+  };
 
   void wake(Time time);
   void cut_next();
+  std::optional<std::size_t> next_stream(std::size_t lane);
   bool has_room_for(const Message& message) const;
   std::uint32_t next_length(const Message& message) const;
   void cut(Fifo<std::shared_ptr<Message>>& stream);
   void fetch(Slot& slot);
   void finish_slot(Slot& slot, Status status);
   void send(Slot& slot);
-  void hand_over(OpenBody body);
+  void hand_over(OpenBody body, std::uint32_t lane);
+  void take_room(std::uint32_t lane, std::uint32_t length);
+  void give_room(std::uint32_t lane, std::uint32_t length);
   void abandon(Slot& slot);
-  void send_status(const PacketBody& addressing, Status status);
+  void send_status(const PacketBody& addressing, std::uint32_t lane, Status status);
   void stamp(const PacketBody& body, Stamp point, bool applies);
 
   NiContext& context_;
   Translator& translator_;
   DataPath& data_path_;
   Endpoint& endpoint_;
-  /// One per process, and then the answers to GETs.
+  /// One per process, and then one per lane for the answers to GETs.
   std::vector<Fifo<std::shared_ptr<Message>>> streams_;
-  std::size_t next_stream_ = 0;
+  std::vector<Lane> lanes_;
+  std::size_t next_lane_ = 0;
   std::size_t queued_messages_ = 0;
   Fifo<std::unique_ptr<Slot>> slots_;
   Occupancy& buffer_ = context_.meters.tx_buffer;

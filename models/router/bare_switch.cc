@@ -1,5 +1,7 @@
 #include "models/router/bare_switch.h"
 
+#include "models/router/relay.h"
+
 namespace apevp {
 
 BareSwitch::BareLink::BareLink(std::string its_name, const LinkSpec& spec,
@@ -10,11 +12,13 @@ BareSwitch::BareLink::BareLink(std::string its_name, const LinkSpec& spec,
       phy(Outlet<WireProtocol>::to<&LinkController::from_wire, &LinkController::prefetch_for_wire>(
           &controller)) {}
 
-BareSwitch::BareSwitch(const std::string& name, const RouterParams& params, std::uint32_t channels,
-                       const Specs& specs)
+BareSwitch::BareSwitch(const std::string& name, const SwitchParams& params, const Specs& specs)
     : router_name_(name + ".router"),
-      crossbar_(router_name_.c_str(), params, regs::kLinkPorts, channels) {
-  for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
+      link_ports_(specs.size()),
+      crossbar_(router_name_.c_str(), params.router_with_relay(), link_ports_,
+                params.link.channels) {
+  links_ = link_storage_.allocate(link_ports_);
+  for (std::uint32_t port = 0; port < link_ports_; ++port) {
     if (specs[port] == nullptr) continue;
     BareLink& link = links_[port].emplace(fmt::format("{}.link{}", name, port), *specs[port],
                                           crossbar_.inlet(port));
@@ -22,11 +26,13 @@ BareSwitch::BareSwitch(const std::string& name, const RouterParams& params, std:
         port, Outlet<PortProtocol>::to<&LinkController::from_router,
                                        &LinkController::prefetch_for_router>(&link.controller));
   }
+  complete(params, router_name_.c_str());
+  if (relay() != nullptr) relay()->open();
 }
 
 Outlet<PortProtocol> BareSwitch::attach_local(std::uint32_t index, Outlet<PortProtocol> port) {
-  crossbar_.connect(regs::kLinkPorts + index, port);
-  return crossbar_.inlet(regs::kLinkPorts + index);
+  crossbar_.connect(link_ports_ + index, port);
+  return crossbar_.inlet(link_ports_ + index);
 }
 
 }  // namespace apevp

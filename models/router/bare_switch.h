@@ -11,13 +11,12 @@ namespace apevp {
 class BareSwitch final : public Fabric {
  public:
   /// A spec for each link port, or null for no controller. They must outlive the switch.
-  using Specs = std::array<const LinkSpec*, regs::kLinkPorts>;
+  using Specs = std::vector<const LinkSpec*>;
 
-  BareSwitch(const std::string& name, const RouterParams& params, std::uint32_t channels,
-             const Specs& specs);
+  BareSwitch(const std::string& name, const SwitchParams& params, const Specs& specs);
 
   RouterControl& router() override { return crossbar_; }
-  std::uint32_t link_ports() const override { return regs::kLinkPorts; }
+  std::uint32_t link_ports() const override { return link_ports_; }
   LinkControl* link(std::uint32_t port) override {
     return links_[port] ? &links_[port]->controller : nullptr;
   }
@@ -35,8 +34,10 @@ class BareSwitch final : public Fabric {
   };
 
   std::string router_name_;
+  std::uint32_t link_ports_;
+  std::optional<BareLink>* links_;
   Crossbar crossbar_;
-  std::array<std::optional<BareLink>, regs::kLinkPorts> links_;
+  InlineStorage<std::optional<BareLink>, regs::kLinkPorts> link_storage_;
 };
 
 }  // namespace apevp

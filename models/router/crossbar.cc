@@ -4,20 +4,24 @@
 #include <stdexcept>
 #include <utility>
 
+#include "models/router/detour_routing.h"
+
 namespace apevp {
 
 Crossbar::Crossbar(const char* name, const RouterParams& params, std::uint32_t link_ports,
                    std::uint32_t channels)
     : log_(Component::kRouter, name),
-      total_stalls_(link_ports + params.local_ports),
+      total_stalls_(link_ports + params.local_ports + (params.relay_port ? 1 : 0)),
       clock_(Clock::of(params.clock)),
       route_time_(clock_.cycles(params.route_cycles)),
-      port_count_(link_ports + params.local_ports),
+      port_count_(total_stalls_.size()),
       link_ports_(link_ports),
+      local_ports_(params.local_ports),
       channels_(channels),
+      lane_channels_(channels / params.lanes()),
       switching_(params.switching),
       policy_(params.arbitration) {
-  if (link_ports + params.local_ports > kMostPorts) {
+  if (total_stalls_.size() > kMostPorts) {
     throw std::length_error(fmt::format("a router has at most {} ports", kMostPorts));
   }
   if (params.ties == Ties::kRandom) random_.emplace(params.seed, name);
@@ -25,6 +29,9 @@ Crossbar::Crossbar(const char* name, const RouterParams& params, std::uint32_t l
   fronts_ = front_storage_.allocate(std::size_t{port_count_} * channels);
   lanes_ = lane_storage_.allocate(std::size_t{port_count_} * channels);
   for (std::uint32_t index = 0; index < port_count_; ++index) ports_[index].crossbar = this;
+  if (params.lanes() == 1) return;
+  lane_weights_ = params.lane_weights;
+  prepare_choices();
 }
 
 Outlet<PortProtocol> Crossbar::inlet(std::uint32_t port) {
@@ -32,16 +39,29 @@ Outlet<PortProtocol> Crossbar::inlet(std::uint32_t port) {
 }
 
 void Crossbar::program(const RouteRegisters& registers) {
+  const bool managed = regs::router::kControlManaged.get(registers.control) != 0;
   const bool enabled = regs::router::kControlEnable.get(registers.control) != 0;
-  set_routing(enabled ? &torus_.emplace(registers, random_ ? &*random_ : nullptr) : nullptr);
+  if (!enabled || (managed && site_.topology == nullptr)) return set_routing(nullptr);
+  if (managed && !managed_) managed_ = site_.topology->routing(site_.index);
+  const RoutingFunction* usual =
+      managed ? managed_.get() : &torus_.emplace(registers, random_ ? &*random_ : nullptr);
+  if (site_.detours == nullptr) return set_routing(usual);
+  site_.detours->set_usual(*usual, registers);
+  set_routing(site_.detours);
 }
 
 void Crossbar::set_routing(const RoutingFunction* routing) {
   routing_ = routing;
-  for (std::uint32_t index = 0; index < port_count_; ++index) ports_[index].wanted = 0;
+  if (routing != nullptr && routing->adaptive()) prepare_choices();
+  const Time now = Scheduler::instance().now();
+  for (std::uint32_t index = 0; index < port_count_; ++index) {
+    ports_[index].wanted = 0;
+    ports_[index].stalled.stop(now);
+    total_stalls_[index].stop(now);
+  }
   for (const Route from : waiting()) {
     find_route(from);
-    wake(Scheduler::instance().now());
+    wake(now);
   }
 }
 
@@ -58,10 +78,16 @@ std::vector<Route> Crossbar::waiting() const {
 std::vector<BlockedPacket> Crossbar::blocked() const {
   std::vector<BlockedPacket> packets;
   for (const Route from : waiting()) {
-    const Route to = lanes_[slot(from)].route;
     const PacketBody& body = *fronts_[slot(from)].packet.body;
+    const bool has_choices = choices_ && routing_ != nullptr;
+    const Route to =
+        has_choices ? choices_->routes[slot(from)].front().route : lanes_[slot(from)].route;
     packets.push_back({from, routing_ != nullptr ? std::optional(to) : std::nullopt, body.words(),
                        lanes_[slot(to)].room, body.source, body.destination});
+    for (std::size_t index = 1; has_choices && index < choices_->routes[slot(from)].size();
+         ++index) {
+      packets.back().alternatives.push_back(choices_->routes[slot(from)][index].route);
+    }
   }
   return packets;
 }
@@ -115,7 +141,7 @@ void Crossbar::complete(Route from, const PortMessage& message) {
   front.packet = *message.packet;
   front.tail_arrived = message.arrived;
   if (!waits(from)) return forward(PortStep::kTail, from);
-  if (ready_time(from) >= front.tail_arrived) wake_for(from);
+  if (choices_ || ready_time(from) >= front.tail_arrived) wake_for(from);
 }
 
 void Crossbar::withdraw(Route from) {
@@ -128,6 +154,10 @@ void Crossbar::set_room(Route at, const PortMessage& message) {
   Port& output = ports_[at.port];
   output.output_word_time = message.word_time;
   const bool grows = std::exchange(lanes_[slot(at)].room, message.room) < message.room;
+  if (choices_) {
+    std::uint32_t& capacity = choices_->capacity[slot(at)];
+    capacity = std::max(capacity, message.room);
+  }
   if (output.wanted != 0 && output.holder.port == kNobody && grows) {
     wake(Scheduler::instance().now());
   }
@@ -149,7 +179,7 @@ void Crossbar::stop_waiting(Route from) {
   input.waiting_channels &= ~(1U << from.channel);
   if (input.waiting_channels == 0) waiting_.remove(from.port);
   if (routing_ == nullptr) return;
-  const std::uint16_t index = lanes_[slot(from)].route.port;
+  const std::uint16_t index = choices_ ? drop_choices(from) : lanes_[slot(from)].route.port;
   Port& output = ports_[index];
   --output.wanted;
   if (!output.stalled.running()) return;
@@ -160,24 +190,34 @@ void Crossbar::stop_waiting(Route from) {
 
 void Crossbar::find_route(Route from) {
   if (routing_ == nullptr) return;
-  const bool injected = from.port >= link_ports_;
-  Route route = routing_->route(fronts_[slot(from)].packet.body->destination,
-                                injected ? Route{Route::kLocal, 0} : from);
+  const std::uint8_t lane = choices_ ? lane_at(from) : 0;
+  const auto first = static_cast<std::uint8_t>(lane * lane_channels_);
+  const Route seen_as = from.port >= link_ports_
+                            ? Route{Route::kLocal, 0}
+                            : Route{from.port, static_cast<std::uint8_t>(from.channel - first)};
+  const PacketBody& body = *fronts_[slot(from)].packet.body;
+  Route route = body.type == PacketType::kNews ? routing_->route_news(body.destination, seen_as)
+                                               : routing_->route(body.destination, seen_as);
   // Software programs the routes, and may name a port or a channel that was not built.
   if (route.port < link_ports_) {
-    route.channel = std::min<std::uint8_t>(route.channel, channels_ - 1);
+    route.channel = first + std::min<std::uint8_t>(route.channel, lane_channels_ - 1);
+  } else if (route.port == Route::kRelay || local_ports_ == 0) {
+    route = {static_cast<std::uint16_t>(port_count_ - 1), lane};
   } else {
     // A fixed choice per input keeps each pair of nodes in order.
-    route = {static_cast<std::uint16_t>(link_ports_ + from.port % (port_count_ - link_ports_)), 0};
+    route = {static_cast<std::uint16_t>(link_ports_ + from.port % local_ports_), lane};
   }
   lanes_[slot(from)].route = route;
   ++ports_[route.port].wanted;
+  if (choices_) list_choices(from, seen_as);
 }
 
 // A busy input or output wakes the router when its packet has gone.
 void Crossbar::wake_for(Route from) {
+  if (ports_[from.port].sending) return;
+  if (choices_) return wake(fronts_[slot(from)].head_arrived + route_time_);
   const Port& output = ports_[lanes_[slot(from)].route.port];
-  if (!ports_[from.port].sending && output.holder.port == kNobody) wake(ready_time(from));
+  if (output.holder.port == kNobody) wake(ready_time(from));
 }
 
 void Crossbar::wake(Time time) {
@@ -229,7 +269,8 @@ void Crossbar::arbitrate() {
   Time again = kNever;
   PortSet contested;
   waiting_.each(port_count_, [&](std::uint16_t input) {
-    if (!ports_[input].sending) again = std::min(again, bid(input, contested));
+    if (ports_[input].sending) return;
+    again = std::min(again, choices_ ? bid_by_choice(input, contested) : bid(input, contested));
   });
   contested.each(port_count_, [this](std::uint16_t output) {
     grant(std::exchange(ports_[output].best_bid, {kNobody, 0}));
@@ -249,19 +290,9 @@ Time Crossbar::bid(std::uint16_t index, PortSet& contested) {
   for (; rotated != 0; rotated &= rotated - 1) {
     const Route from{index,
                      static_cast<std::uint8_t>((input.next_channel + __builtin_ctz(rotated)) % 16)};
+    if (!can_go(from, now, again) || std::exchange(has_bid, true)) continue;
     const Route to = lanes_[slot(from)].route;
     Port& output = ports_[to.port];
-    if (output.holder.port != kNobody) continue;
-    if (const Time ready = ready_time(from); ready > now) {
-      again = std::min(again, ready);
-      continue;
-    }
-    if (lanes_[slot(to)].room < fronts_[slot(from)].packet.words()) {
-      output.stalled.start(now);
-      total_stalls_[to.port].start(now);
-      continue;
-    }
-    if (std::exchange(has_bid, true)) continue;
     if (output.best_bid.port == kNobody) {
       output.best_bid = from;
       contested.add(to.port);
@@ -276,6 +307,21 @@ Time Crossbar::bid(std::uint16_t index, PortSet& contested) {
   return again;
 }
 
+// If only time keeps the packet, `again` is brought forward to then.
+bool Crossbar::can_go(Route from, Time now, Time& again) {
+  const Route to = lanes_[slot(from)].route;
+  Port& output = ports_[to.port];
+  if (output.holder.port != kNobody) return false;
+  if (const Time ready = ready_time(from); ready > now) {
+    again = std::min(again, ready);
+    return false;
+  }
+  if (lanes_[slot(to)].room >= fronts_[slot(from)].packet.words()) return true;
+  output.stalled.start(now);
+  total_stalls_[to.port].start(now);
+  return false;
+}
+
 void Crossbar::grant(Route from) {
   const Route to = lanes_[slot(from)].route;
   Port& input = ports_[from.port];
@@ -287,6 +333,7 @@ void Crossbar::grant(Route from) {
   if (policy_ == Arbitration::kRoundRobin) {
     output.next_input = static_cast<std::uint16_t>(from.port + 1);
   }
+  if (choices_) note_grant(from);
   const Front& front = fronts_[slot(from)];
   if (Logger::enabled(Component::kRouter, Level::kDebug)) {
     log_.debug("packet for address {:#x}: port {} channel {} to port {} channel {}",

@@ -5,6 +5,7 @@
 #include "models/base/outlet.h"
 #include "models/base/scheduler.h"
 #include "models/packet/port_protocol.h"
+#include "models/router/lane_shares.h"
 #include "models/router/router_control.h"
 #include "models/router/router_params.h"
 
@@ -27,7 +28,10 @@ class Crossbar final : public RouterControl {
   Outlet<PortProtocol> inlet(std::uint32_t port);
   void connect(std::uint32_t port, Outlet<PortProtocol> outlet) { ports_[port].outlet = outlet; }
 
+  std::uint32_t ports() const { return port_count_; }
   void program(const RouteRegisters& registers) override;
+  void place(const Site& site) override { site_ = site; }
+  void reroute() override { set_routing(routing_); }
   std::vector<BlockedPacket> blocked() const override;
   BusyTime& stall_meter(std::uint32_t port) override { return ports_[port].stalled; }
   Time total_stall(std::uint32_t port, Time now) const override {
@@ -74,6 +78,17 @@ class Crossbar final : public RouterControl {
     Route best_bid{kNobody, 0};
     BusyTime stalled;
   };
+  /// What adaptive routes and virtual lanes add.
+  struct Choices {
+    /// By input slot: the routes of the packet that waits there, the usual one first.
+    std::vector<std::vector<Alternative>> routes;
+    /// By output slot: the most room that it has shown.
+    std::vector<std::uint32_t> capacity;
+    /// By output and lane, so that one lane's grants do not make another's rotation skip.
+    std::vector<std::uint16_t> next_input;
+    /// By output. Empty with one lane.
+    std::vector<LaneShares> shares;
+  };
   class PortSet {
    public:
     void add(std::uint32_t port) { words_[port / 64] |= std::uint64_t{1} << port % 64; }
@@ -104,6 +119,7 @@ class Crossbar final : public RouterControl {
   void arbitrate();
   void prefetch_arbitration(unsigned depth) const;
   Time bid(std::uint16_t input, PortSet& contested);
+  bool can_go(Route from, Time now, Time& again);
   Time ready_time(Route from) const;
   void grant(Route from);
   void forward(PortStep step, Route from);
@@ -111,6 +127,19 @@ class Crossbar final : public RouterControl {
   void wake_for(Route from);
   void wake(Time time);
 
+  void prepare_choices();
+  void list_choices(Route from, Route seen_as);
+  std::uint16_t drop_choices(Route from);
+  std::uint64_t backlog(Route to, std::uint32_t words) const;
+  Route choose_route(Route from) const;
+  std::uint64_t lead_of(Route from) const;
+  Time bid_by_choice(std::uint16_t input, PortSet& contested);
+  void note_grant(Route from);
+
+  /// A local port has one channel per virtual lane.
+  std::uint8_t lane_at(Route at) const {
+    return at.port >= link_ports_ ? at.channel : at.channel / lane_channels_;
+  }
   std::size_t slot(Route at) const { return std::size_t{at.port} * channels_ + at.channel; }
 
   Logger log_;
@@ -118,6 +147,9 @@ class Crossbar final : public RouterControl {
   std::vector<BusyTime> total_stalls_;
   /// Tosses the coins of random ties.
   std::optional<Random> random_;
+  Site site_;
+  std::unique_ptr<RoutingFunction> managed_;
+  std::vector<std::uint32_t> lane_weights_;
 
   // What every packet needs is kept together.
   alignas(kCacheLine) Port* ports_;
@@ -128,10 +160,15 @@ class Crossbar final : public RouterControl {
   Alarm arbitration_;
   std::uint16_t port_count_;
   std::uint16_t link_ports_;
+  std::uint16_t local_ports_;
   std::uint8_t channels_;
+  /// The channels of each virtual lane.
+  std::uint8_t lane_channels_;
   Switching switching_;
   Arbitration policy_;
   const RoutingFunction* routing_ = nullptr;
+  /// Null while there is one lane, and one route for each packet.
+  std::unique_ptr<Choices> choices_;
   /// The inputs with a waiting packet.
   PortSet waiting_;
   std::optional<TorusRouting> torus_;

@@ -2,7 +2,38 @@
 
 #include <fmt/core.h>
 
+#include "models/router/relay.h"
+
 namespace apevp {
+
+Fabric::Fabric() = default;
+Fabric::~Fabric() = default;
+
+void Fabric::complete(const SwitchParams& params, const char* name) {
+  topology_ = params.topology;
+  index_ = params.index;
+  if (params.has_relay()) {
+    relay_ = std::make_unique<Relay>(*this, params, Logger(Component::kRouter, name));
+  }
+  router().place({topology_, index_, params.detours ? &relay_->routing() : nullptr});
+}
+
+void Fabric::watch_links(LinkWatcher watcher) {
+  watchers_.push_back(std::move(watcher));
+  for (std::uint32_t port = 0; watchers_.size() == 1 && port < link_ports(); ++port) {
+    if (link(port) == nullptr) continue;
+    link(port)->on_change = [this, port](LinkState before) {
+      for (const LinkWatcher& each : watchers_) each(port, before);
+    };
+  }
+}
+
+void Fabric::power_on() {
+  router().program(topology_->registers(index_));
+  for (std::uint32_t port = 0; port < link_ports(); ++port) {
+    if (link(port) != nullptr) link(port)->set_enabled(true);
+  }
+}
 
 void Fabric::count(Counters& counters) {
   const auto total = [this](std::uint64_t LinkStats::*counter) {
@@ -18,6 +49,7 @@ void Fabric::count(Counters& counters) {
   counters.add("headers_corrected", total(&LinkStats::headers_corrected));
   counters.add("stuffed_words", total(&LinkStats::stuffed_words));
   counters.add("packets_poisoned", total(&LinkStats::poisoned));
+  if (relay_) relay_->count(counters);
 }
 
 void Fabric::survey(Survey& survey) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@
 
 namespace apevp {
 
+class Relay;
+
 struct SwitchParams {
   RouterParams router;
   LinkParams link;
@@ -19,13 +22,29 @@ struct SwitchParams {
   std::vector<bool> fitted = std::vector<bool>(regs::kLinkPorts, true);
   /// Empty, or in place of `link` for each port. All have its number of channels.
   std::vector<LinkParams> links{};
+  /// Null outside any network, as in another's platform. It must outlive the switch.
+  const Topology* topology = nullptr;
+  /// Of this router in it.
+  std::uint32_t index = 0;
+  /// Whether to route round broken links. It needs the topology, and the router's model.
+  bool detours = false;
 
+  /// A switch has one in any case, to take what it cannot route.
+  bool has_relay() const { return detours || router.local_ports == 0; }
+  RouterParams router_with_relay() const {
+    RouterParams params = router;
+    params.relay_port = has_relay();
+    return params;
+  }
   const LinkParams& link_at(std::uint32_t port) const { return links.empty() ? link : links[port]; }
 };
 
 /// A router with its links, as the rest of a node and the cables see it.
 class Fabric {
  public:
+  /// Gets the port, and the state that its link has left.
+  using LinkWatcher = std::function<void(std::uint32_t port, LinkState before)>;
+
   virtual RouterControl& router() = 0;
   virtual std::uint32_t link_ports() const = 0;
   /// Null where no controller is fitted.
@@ -36,13 +55,30 @@ class Fabric {
   virtual Outlet<PortProtocol> attach_local(std::uint32_t index, Outlet<PortProtocol> port) = 0;
   virtual Phy& attach_phy(std::uint32_t port) = 0;
 
+  const Topology* topology() const { return topology_; }
+  std::uint32_t index() const { return index_; }
+  /// Null if it has none.
+  Relay* relay() { return relay_.get(); }
+  void watch_links(LinkWatcher watcher);
+  /// Does what a driver would, for a router that has none. Call it as the simulation starts.
+  void power_on();
+
   void count(Counters& counters);
   void survey(Survey& survey);
   /// A line for each packet that waits at the front of a buffer.
   std::vector<std::string> describe_blocked();
 
  protected:
-  ~Fabric() = default;
+  Fabric();
+  ~Fabric();
+  /// Call it once the router and the links are built. `name` must outlive the fabric.
+  void complete(const SwitchParams& params, const char* name);
+
+ private:
+  const Topology* topology_ = nullptr;
+  std::uint32_t index_ = 0;
+  std::unique_ptr<Relay> relay_;
+  std::vector<LinkWatcher> watchers_;
 };
 
 }  // namespace apevp

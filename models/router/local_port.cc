@@ -22,18 +22,25 @@ void draw(const Track& track, const char* verb, const Packet& packet, Time begin
 }  // namespace
 
 LocalPort::LocalPort(const RouterParams& params, std::uint32_t receive_buffer, Injected injected,
-                     Ejected ejected)
+                     Ejected ejected, std::pair<const char*, const char*> tracks)
     : clock_(Clock::of(params.clock)),
       word_time_(clock_.cycles(kWordBytes) / params.local_width),
       pipeline_(clock_.cycles(params.injection_cycles)),
+      injections_(tracks.first),
+      ejections_(tracks.second),
       cuts_through_(params.injection == Injection::kCutThrough),
+      lane_count_(params.lanes()),
       inject_capacity_(params.local_buffer),
       injected_(std::move(injected)),
       eject_capacity_(receive_buffer),
-      ejected_(std::move(ejected)) {}
+      ejected_(std::move(ejected)) {
+  lanes_ = lane_storage_.allocate(lane_count_);
+  if (lane_count_ > 1) sharing_ = std::make_unique<Sharing>(Sharing{params.lane_weights, {}});
+}
 
-void LocalPort::inject(SharedBody body) {
-  to_inject_.push(std::move(body));
+void LocalPort::inject(Packet packet) {
+  Lane& lane = lanes_[packet.channel];
+  lane.to_inject.push(std::move(packet));
   start_injection();
 }
 
@@ -45,15 +52,18 @@ void LocalPort::free(std::uint32_t words) {
 void LocalPort::survey(Survey& survey, std::uint32_t index) {
   survey.resource(Resource::kLocalPort, 2 * index, inject_busy_);
   survey.resource(Resource::kLocalPort, 2 * index + 1, eject_busy_);
-  survey.buffer("injection", inject_capacity_, inject_buffer_);
+  for (std::uint32_t lane = 0; lane < lane_count_; ++lane) {
+    survey.buffer("injection", inject_capacity_, lanes_[lane].buffer);
+  }
   survey.buffer("nic_rx", eject_capacity_, eject_buffer_);
 }
 
 void LocalPort::from_router(PortStep step, const PortMessage& message, Time /*delay*/) {
   const Time now = scheduler_.now();
   if (step == PortStep::kRelease) {
-    inject_buffer_.remove(buffered_.pop().packet.words() * kWordBytes, now);
-    if (!buffered_.empty()) offer_front();
+    Lane& lane = lanes_[message.channel];
+    lane.buffer.remove(lane.buffered.pop().packet.words() * kWordBytes, now);
+    if (!lane.buffered.empty()) offer_front(lane);
     start_injection();
   } else if (step == PortStep::kHead) {
     ++stats_.ejected;
@@ -65,20 +75,37 @@ void LocalPort::from_router(PortStep step, const PortMessage& message, Time /*de
     publish_room();
   } else if (step == PortStep::kTail) {
     ejecting_ = *message.packet;
+    ejecting_.channel = std::min<std::uint8_t>(ejecting_.channel, lane_count_ - 1);
     scheduler_.at(clock_.edge(std::max(eject_end_, now)), Phase::kAction,
                   Callback::to<&LocalPort::finish_ejection>(this));
   }
 }
 
+LocalPort::Lane* LocalPort::next_to_inject() {
+  Lane* next = nullptr;
+  for (Lane* lane = lanes_; lane != lanes_ + lane_count_; ++lane) {
+    if (lane->to_inject.empty() ||
+        lane->buffer.level() + lane->to_inject.front().words() * kWordBytes > inject_capacity_) {
+      continue;
+    }
+    if (next == nullptr ||
+        sharing_->shares.lead(lane - lanes_) < sharing_->shares.lead(next - lanes_)) {
+      next = lane;
+    }
+  }
+  return next;
+}
+
 void LocalPort::start_injection() {
-  if (injecting_ || to_inject_.empty()) return;
-  const std::uint32_t words = to_inject_.front()->words();
-  if (inject_buffer_.level() + words * kWordBytes > inject_capacity_) return;
-  injecting_ = true;
+  if (injecting_ != nullptr) return;
+  injecting_ = next_to_inject();
+  if (injecting_ == nullptr) return;
+  const std::uint32_t words = injecting_->to_inject.front().words();
+  if (sharing_) sharing_->shares.charge(injecting_ - lanes_, words, sharing_->weights);
   inject_begun_ = scheduler_.now();
-  inject_buffer_.add(words * kWordBytes, inject_begun_);
+  injecting_->buffer.add(words * kWordBytes, inject_begun_);
   ++stats_.injected;
-  stats_.buffer_peak = std::max(stats_.buffer_peak, inject_buffer_.level());
+  stats_.buffer_peak = std::max(stats_.buffer_peak, injecting_->buffer.level());
   const Time begin = clock_.edge(inject_begun_);
   const Time end = clock_.edge(begin + words * word_time_);
   inject_busy_.add(begin, end);
@@ -88,23 +115,26 @@ void LocalPort::start_injection() {
 
 void LocalPort::finish_injection() {
   const Time now = scheduler_.now();
-  if (injections_) draw(injections_, "inject", Packet{to_inject_.front()}, inject_begun_, now);
+  if (injections_) draw(injections_, "inject", injecting_->to_inject.front(), inject_begun_, now);
   if (!cuts_through_) enter_router(now, now);
-  const SharedBody body = to_inject_.pop();
-  injecting_ = false;
+  const Packet packet = injecting_->to_inject.pop();
+  // With several lanes the sender hears first, so that its next packet can keep the lane's turn.
+  if (sharing_) injected_(*packet.body, packet.channel);
+  injecting_ = nullptr;
   start_injection();
-  injected_(*body);
+  if (!sharing_) injected_(*packet.body, 0);
 }
 
 // Nothing can stop the packet now, so the router may hear of times that lie ahead.
 void LocalPort::enter_router(Time head, Time tail) {
-  buffered_.push({Packet{to_inject_.front()}, head + pipeline_, tail + pipeline_});
-  if (buffered_.size() == 1) offer_front();
+  Lane& lane = *injecting_;
+  lane.buffered.push({lane.to_inject.front(), head + pipeline_, tail + pipeline_});
+  if (lane.buffered.size() == 1) offer_front(lane);
 }
 
-void LocalPort::offer_front() {
-  const Buffered& front = buffered_.front();
-  PortMessage message{0, &front.packet, front.head_arrived, word_time_};
+void LocalPort::offer_front(Lane& lane) {
+  const Buffered& front = lane.buffered.front();
+  PortMessage message{front.packet.channel, &front.packet, front.head_arrived, word_time_};
   router_.send(PortStep::kOffer, message, 0);
   message.arrived = front.tail_arrived;
   router_.send(PortStep::kComplete, message, 0);
@@ -121,7 +151,8 @@ void LocalPort::publish_room() {
   PortMessage message;
   message.room = (eject_capacity_ - eject_buffer_.level()) / kWordBytes;
   message.word_time = word_time_;
-  router_.send(PortStep::kRoom, message, 0);
+  for (; message.channel < lane_count_; ++message.channel)
+    router_.send(PortStep::kRoom, message, 0);
 }
 
 }  // namespace apevp

@@ -2,21 +2,25 @@
 
 #include <functional>
 
+#include "models/base/inline_storage.h"
 #include "models/base/meters.h"
 #include "models/base/outlet.h"
 #include "models/base/scheduler.h"
 #include "models/base/short_fifo.h"
 #include "models/base/trace.h"
 #include "models/packet/port_protocol.h"
+#include "models/router/lane_shares.h"
 #include "models/router/router_params.h"
 
 namespace apevp {
 
-/// Where packets enter and leave the network: a buffer each way, at the local ports' own rate.
+/// Where packets enter and leave the network: at the local ports' own rate, through a buffer in
+/// the router for each virtual lane and one in the node for all. A packet's channel here is its
+/// lane.
 class LocalPort {
  public:
   /// A packet is whole in the router's buffer.
-  using Injected = std::function<void(const PacketBody& body)>;
+  using Injected = std::function<void(const PacketBody& body, std::uint32_t lane)>;
   /// A packet is whole in the receive buffer, and holds its space there until `free`.
   using Ejected = std::function<void(Packet packet)>;
 
@@ -29,14 +33,15 @@ class LocalPort {
   };
 
   LocalPort(const RouterParams& params, std::uint32_t receive_buffer, Injected injected,
-            Ejected ejected);
+            Ejected ejected,
+            std::pair<const char*, const char*> tracks = {"injection", "ejection"});
 
   /// Where the router sends its steps, and where it gets the port's.
   Outlet<PortProtocol> inlet() { return Outlet<PortProtocol>::to<&LocalPort::from_router>(this); }
   void connect(Outlet<PortProtocol> router) { router_ = router; }
   /// Call once the simulation has started.
   void open() { free(0); }
-  void inject(SharedBody body);
+  void inject(Packet packet);
   void free(std::uint32_t words);
   void survey(Survey& survey, std::uint32_t index);
   const Stats& stats() const { return stats_; }
@@ -47,12 +52,22 @@ class LocalPort {
     Time head_arrived = 0;
     Time tail_arrived = 0;
   };
+  struct Lane {
+    Occupancy buffer;
+    ShortFifo<Packet, 2> to_inject;
+    ShortFifo<Buffered, 2> buffered;
+  };
+  struct Sharing {
+    std::vector<std::uint32_t> weights;
+    LaneShares shares;
+  };
 
   void from_router(PortStep step, const PortMessage& message, Time delay);
+  Lane* next_to_inject();
   void start_injection();
   void finish_injection();
   void enter_router(Time head, Time tail);
-  void offer_front();
+  void offer_front(Lane& lane);
   void finish_ejection();
   void publish_room();
 
@@ -62,17 +77,20 @@ class LocalPort {
   Time word_time_;
   Time pipeline_;
   Stats stats_;
-  Track injections_{"injection"};
-  Track ejections_{"ejection"};
+  Track injections_;
+  Track ejections_;
 
   bool cuts_through_;
-  bool injecting_ = false;
+  std::uint8_t lane_count_;
   std::uint32_t inject_capacity_;
   Time inject_begun_ = 0;
-  Occupancy inject_buffer_;
   BusyTime inject_busy_;
-  ShortFifo<SharedBody, 2> to_inject_;
-  ShortFifo<Buffered, 2> buffered_;
+  /// The lane whose first packet is on its way in, or null.
+  Lane* injecting_ = nullptr;
+  Lane* lanes_;
+  /// Null with one lane.
+  std::unique_ptr<Sharing> sharing_;
+  InlineStorage<Lane, 1> lane_storage_;
   Injected injected_;
 
   Packet ejecting_;

@@ -5,7 +5,7 @@ namespace apevp {
 Router::Router(const sc_core::sc_module_name& name, const RouterParams& params,
                std::uint32_t link_ports, std::uint32_t channels)
     : RouterBlock(name), crossbar_(this->name(), params, link_ports, channels) {
-  for (std::uint32_t index = 0; index < link_ports + params.local_ports; ++index) {
+  for (std::uint32_t index = 0; index < crossbar_.ports(); ++index) {
     sockets_.emplace_back(fmt::format("port{}", index).c_str(),
                           [inlet = crossbar_.inlet(index)](PortStep step, PortMessage& message,
                                                            Time) { inlet.send(step, message, 0); });

@@ -4,9 +4,20 @@
 #include <vector>
 
 #include "models/base/meters.h"
-#include "models/router/routing.h"
+#include "models/router/topology.h"
 
 namespace apevp {
+
+class DetourRouting;
+
+/// Where a router stands in its network.
+struct Site {
+  /// Null outside any, as in another's platform.
+  const Topology* topology = nullptr;
+  std::uint32_t index = 0;
+  /// If set, every route passes through it.
+  DetourRouting* detours = nullptr;
+};
 
 /// A packet at the front of a buffer that has not been granted.
 struct BlockedPacket {
@@ -26,6 +37,10 @@ struct BlockedPacket {
 class RouterControl {
  public:
   virtual void program(const RouteRegisters& registers) = 0;
+  /// A router that has only a torus's routes needs neither of these.
+  virtual void place(const Site& /*site*/) {}
+  /// The detours have changed, so the packets that wait are to be routed again.
+  virtual void reroute() {}
   virtual std::vector<BlockedPacket> blocked() const = 0;
   /// For how long the output has stood idle for want of room alone.
   virtual BusyTime& stall_meter(std::uint32_t port) = 0;

@@ -15,6 +15,9 @@ enum class Arbitration : std::uint8_t { kRoundRobin, kFixedPriority };
 enum class Ties : std::uint8_t { kProgrammed, kRandom };
 enum class Injection : std::uint8_t { kWhole, kCutThrough };
 
+/// Whether packets go round broken links. With kAuto they do unless some router is RTL.
+enum class Detours : std::uint8_t { kAuto, kOn, kOff };
+
 struct RouterParams {
   std::uint32_t lanes() const {
     return 1 + *std::max_element(virtual_lanes.begin(), virtual_lanes.end());
@@ -30,12 +33,16 @@ struct RouterParams {
   Switching switching = Switching::kCutThrough;
   Arbitration arbitration = Arbitration::kRoundRobin;
   Ties ties = Ties::kProgrammed;
+  Detours detours = Detours::kAuto;
   /// Of random ties.
   std::uint64_t seed = 1;
   Injection injection = Injection::kWhole;
   /// The pipeline from a local port into the router's buffer.
   std::uint32_t injection_cycles = 0;
+  /// A switch has none.
   std::uint32_t local_ports = 1;
+  /// One more local port, after those, for the relay. The router's owner sets it.
+  bool relay_port = false;
   /// Bytes that a local port moves per cycle.
   std::uint32_t local_width = 16;
   std::uint32_t local_buffer = 16 * kKibibyte;

@@ -1,6 +1,7 @@
 #include "models/router/switch.h"
 
 #include "models/link/link.h"
+#include "models/router/relay.h"
 #include "models/router/router.h"
 
 namespace apevp {
@@ -19,12 +20,18 @@ BlockFactories BlockFactories::models() {
 Switch::Switch(const sc_core::sc_module_name& name, const SwitchParams& params,
                const BlockFactories& factories)
     : sc_module(name), links_(params.fitted.size()) {
-  router_ = factories.router("router", params.router, link_ports(), params.link.channels);
+  router_ =
+      factories.router("router", params.router_with_relay(), link_ports(), params.link.channels);
   for (std::uint32_t port = 0; port < link_ports(); ++port) {
     if (!params.fitted[port]) continue;
     links_[port] = factories.link(fmt::format("link{}", port).c_str(), params.link_at(port));
     links_[port]->router.bind(router_->port(port));
   }
+  complete(params, this->name());
+}
+
+void Switch::start_of_simulation() {
+  if (relay() != nullptr) relay()->open();
 }
 
 Outlet<PortProtocol> Switch::attach_local(std::uint32_t index, Outlet<PortProtocol> port) {

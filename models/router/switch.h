@@ -32,6 +32,8 @@ class Switch final : public sc_core::sc_module, public Fabric {
   Phy& attach_phy(std::uint32_t port) override;
 
  private:
+  void start_of_simulation() override;
+
   std::unique_ptr<RouterBlock> router_;
   std::vector<std::unique_ptr<LinkBlock>> links_;
   std::vector<std::unique_ptr<MessageInitiator<PortProtocol>>> locals_;

@@ -29,6 +29,11 @@ constexpr std::array kStandardCounters{"packets_sent",
                                        "rtl_cycles",
                                        "pause_frames",
                                        "ecn_marks",
+                                       "packets_relayed",
+                                       "packets_salvaged",
+                                       "packets_stranded",
+                                       "news_packets",
+                                       "relay_memory_peak_bytes",
                                        "misuses"};
 
 Json row_of(const MisuseFinding& finding) {

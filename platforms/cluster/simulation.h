@@ -7,6 +7,7 @@
 #include "models/base/time.h"
 #include "platforms/cluster/misuse_log.h"
 #include "platforms/cluster/ports.h"
+#include "platforms/cluster/recovery.h"
 #include "platforms/config/platform.h"
 #include "platforms/replay/traced_message.h"
 #include "rtl/cosim/testbed.h"
@@ -58,6 +59,7 @@ struct Outcome {
   std::vector<TracedMessage> traffic{};
   std::vector<PortReading> ports{};
   std::vector<Awareness> awareness{};
+  std::vector<Recovery> recoveries{};
 };
 
 enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit, kDone };

@@ -128,6 +128,10 @@ struct FirmwareChoice {
 };
 
 struct Platform {
+  bool takes_detours() const {
+    return router.detours == Detours::kAuto ? !rtl.router.any() : router.detours == Detours::kOn;
+  }
+
   TopologyParams topology;
   HostParams host;
   BusParams bus;

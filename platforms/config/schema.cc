@@ -133,6 +133,8 @@ std::vector<Key> nic_keys(NiParams& nic, FirmwareChoice& firmware) {
        "From a packet's ejection to the start of its translation. Packets overlap in it."},
       {"nic.message_timeout", duration(nic.message_timeout, {kMicrosecond, 1000 * kSecond}),
        "A message fails if its target does not reply in this time."},
+      {"nic.unreachable_timeout", duration(nic.unreachable_timeout, {kMicrosecond, 1000 * kSecond}),
+       "A message fails once no route has led to its target for this time."},
       {"nic.completion_backlog", count(nic.completion_backlog, {1, kMillion}),
        "Completions that a process may leave in NIC memory before arrivals are refused."},
       {"nic.p2p_window",
@@ -177,6 +179,13 @@ std::vector<Key> router_keys(RouterParams& router, RoutePolicy& routes) {
       {"router.ties", choice(router.ties, {"programmed", "random"}),
        "Which way a packet goes when both ways round a ring are as short: as the driver has "
        "programmed, or by the toss of a coin."},
+      {"router.detours", choice(router.detours, {"auto", "true", "false"}),
+       "Whether packets go round a broken link, or wait for it. `auto` is true unless a router is "
+       "RTL."},
+      {"router.virtual_lanes", count_list(router.virtual_lanes, {0, regs::kMaxChannels - 1}),
+       "The virtual lane of each service level, from level 0. Later levels take lane 0."},
+      {"router.lane_weights", count_list(router.lane_weights, {1, 1024}),
+       "Each virtual lane's share of an output that several want. Later lanes have 1."},
       {"router.injection", choice(router.injection, {"whole", "cut-through"}),
        "Whether a packet may leave its local port before all of it has entered."},
       {"router.injection_cycles", count(router.injection_cycles, {0, kMillion}),
@@ -186,7 +195,7 @@ std::vector<Key> router_keys(RouterParams& router, RoutePolicy& routes) {
       {"router.local_width", size(router.local_width, {1, 256}),
        "Bytes that a local port moves per cycle."},
       {"router.local_buffer", size(router.local_buffer, kPacketBuffer),
-       "Injection buffer of each local port. At least one whole packet."},
+       "Injection buffer of each local port and virtual lane. At least one whole packet."},
   };
 }
 

@@ -48,6 +48,29 @@ Binding count(IntegerField field, Range range) {
   return binding;
 }
 
+Binding count_list(std::vector<std::uint32_t>& field, Range range) {
+  static constexpr std::size_t kLongest = 16;
+  const auto read = [&field, range](const Node& node) {
+    std::vector<Node> items = node.children;
+    if (node.kind != Node::Kind::kList) {
+      for (const std::string& text : split(node.scalar(), ',')) {
+        items.push_back({Node::Kind::kScalar, node.line, "", text, {}});
+      }
+    }
+    if (items.empty() || items.size() > kLongest) {
+      throw InputError(fmt::format("expected 1 to {} numbers, not {}", kLongest, items.size()));
+    }
+    std::vector<std::uint32_t> values(items.size());
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      count(values[index], range).read(items[index]);
+    }
+    field = std::move(values);
+  };
+  return {
+      fmt::format("a list of 1 to {} numbers, each {} to {}", kLongest, range.least, range.most),
+      read, [&field] { return Json(field); }};
+}
+
 Binding size(IntegerField field, Range range) {
   return quantity(field, range, parse_size, spell_size);
 }

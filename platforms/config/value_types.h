@@ -67,6 +67,8 @@ struct Range {
 };
 
 Binding count(IntegerField field, Range range);
+/// One to 16 of them.
+Binding count_list(std::vector<std::uint32_t>& field, Range range);
 Binding size(IntegerField field, Range range);
 Binding duration(IntegerField field, Range range);
 Binding rate(IntegerField field, Range range);

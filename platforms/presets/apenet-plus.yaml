@@ -49,6 +49,7 @@ nic:
   command_time: 1 us         # fitted [WEB]: the second of them
   receive_time: 700 ns       # fitted [WEB]: the third
   message_timeout: 1 s       # estimate
+  unreachable_timeout: 1 ms  # setting
   completion_backlog: 4096   # estimate
   p2p_window: 32 KiB         # unconfirmed [P2P]
   send_translation: nic      # estimate
@@ -68,6 +69,9 @@ router:
   dimension_order: xyz       # estimate
   deadlock_avoidance: true   # confirmed [LAT10]: dimension order with virtual channels
   ties: programmed           # estimate: as in the later [APEIRON]
+  detours: auto              # setting
+  virtual_lanes: [0]         # setting
+  lane_weights: [1]          # setting
   injection: whole           # estimate
   injection_cycles: 0        # estimate
   local_ports: 2             # unconfirmed [P2P]

@@ -12,7 +12,7 @@ TrafficNode::TrafficNode(Fabric& fabric, const Platform& platform, const Torus& 
       fabric_(fabric),
       endpoint_(
           fabric, platform.router, platform.nic.rx_buffer, {Component::kNi, name_.c_str()}, memory_,
-          [this](const PacketBody&) {
+          [this](const PacketBody&, std::uint32_t /*lane*/) {
             ++free_ports_;
             feed();
           },

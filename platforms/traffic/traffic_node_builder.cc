@@ -45,12 +45,12 @@ TrafficNode& TrafficNodeBuilder::build(std::uint32_t node, Flow& flow) {
 
 TrafficNode& TrafficNodeBuilder::build_bare(std::uint32_t node, Flow& flow) {
   const SwitchParams params = switch_params(platform_, node, options_.seed);
-  BareSwitch::Specs specs{};
+  BareSwitch::Specs specs(params.fitted.size());
   for (std::uint32_t port = 0; port < specs.size(); ++port) {
     if (params.fitted[port]) specs[port] = &spec_of(params.link_at(port));
   }
   auto* const fabric = new (allocate(sizeof(BareSwitch)))
-      BareSwitch(fmt::format("node{}.switch", node), params.router, params.link.channels, specs);
+      BareSwitch(fmt::format("node{}.switch", node), params, specs);
   return *new (allocate(sizeof(TrafficNode))) TrafficNode(*fabric, platform_, torus_, node, flow);
 }
 

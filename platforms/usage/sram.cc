@@ -29,13 +29,14 @@ std::vector<SramPart> sram_parts(const Platform& platform) {
   });
   const NiParams& nic = platform.nic;
   const std::uint64_t local_ports = platform.router.local_ports;
+  const std::uint64_t lanes = platform.router.lanes();
   const std::uint64_t prefetched = std::uint64_t{nic.processes} * nic.descriptor_prefetch;
   const auto part = [](const char* name, std::uint64_t bytes) { return SramPart{name, 8 * bytes}; };
   return {part("link_buffers", receive),
           part("replay_buffers", replay),
-          part("local_buffers", local_ports * platform.router.local_buffer),
+          part("local_buffers", local_ports * lanes * platform.router.local_buffer),
           part("rx_buffers", local_ports * nic.rx_buffer),
-          part("tx_buffer", nic.tx_buffer),
+          part("tx_buffer", lanes * nic.tx_buffer),
           part("dma_queues", nic.dma_packets * kDmaEntryBytes),
           part("descriptors", prefetched * (regs::Command::kBytes + regs::Receive::kBytes)),
           part("tlb", nic.tlb_entries * kTlbEntryBytes),

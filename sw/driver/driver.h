@@ -38,6 +38,7 @@ struct ape_device {
   struct ape_block core, router, link, translation, counters, profile, processor, queue, doorbell;
   uint32_t max_payload;
   uint32_t links_up;    /* a bit per port */
+  uint32_t losses;      /* how often the NIC has said that more nodes may be lost */
   uint64_t open_queues; /* a bit per process; one that would not stop keeps its bit */
   struct ape_queue* queues[APE_MAX_PROCESSES];
 
@@ -56,11 +57,14 @@ struct ape_device {
 int ape_device_boot(struct ape_device* device, struct ape_port* port,
                     const struct ape_board* board);
 uint64_t ape_device_read64(struct ape_device* device, uint64_t address);
+/* Whether the node at this address has been cut off for so long that commands for it fail. */
+bool ape_device_has_lost(struct ape_device* device, uint32_t address);
 
 /* A process's rings. The caller fills in the first part. */
 struct ape_queue {
   uint32_t commands_log2, receives_log2, completions_log2;
   uint32_t coalesce_count, coalesce_ns;
+  uint32_t service_level;
 
   uint32_t process; /* also its interrupt vector */
   uint64_t doorbell;

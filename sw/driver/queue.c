@@ -31,7 +31,8 @@ static void enable(struct ape_device* device, const struct ape_queue* queue) {
   ape_port_write64(device->port, block + APE_QUEUE_COMPLETION_RING, queue->completions.address);
   ape_msix_route(device, queue->process, true);
   ape_write(device, block + APE_QUEUE_CONTROL,
-            APE_PUT(APE_QUEUE_CONTROL_ENABLE, 1) | APE_PUT(APE_QUEUE_CONTROL_STALL_ON_ERROR, 1));
+            APE_PUT(APE_QUEUE_CONTROL_ENABLE, 1) | APE_PUT(APE_QUEUE_CONTROL_STALL_ON_ERROR, 1) |
+                APE_PUT(APE_QUEUE_CONTROL_SERVICE_LEVEL, queue->service_level));
 }
 
 static int open_locked(struct ape_device* device, struct ape_queue* queue) {
@@ -55,6 +56,7 @@ static int open_locked(struct ape_device* device, struct ape_queue* queue) {
 int ape_queue_open(struct ape_device* device, struct ape_queue* queue) {
   if (queue->commands_log2 > APE_MAX_RING_LOG2 || queue->receives_log2 > APE_MAX_RING_LOG2 ||
       queue->completions_log2 > APE_MAX_RING_LOG2 ||
+      queue->service_level > APE_MASK(APE_QUEUE_CONTROL_SERVICE_LEVEL_WIDTH) ||
       queue->coalesce_count > APE_MASK(APE_QUEUE_COALESCE_COUNT_WIDTH) ||
       queue->coalesce_ns > APE_MASK(APE_QUEUE_COALESCE_TIME_WIDTH)) {
     return APE_ERR_INVALID;

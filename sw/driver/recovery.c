@@ -44,12 +44,22 @@ static void serve_errors(struct ape_device* device) {
   }
 }
 
+bool ape_device_has_lost(struct ape_device* device, uint32_t address) {
+  if (device->losses == 0) return false;
+  ape_port_lock(device->port);
+  ape_write(device, device->core.address + APE_CORE_PROBE, address);
+  const uint32_t reach = ape_read(device, device->core.address + APE_CORE_REACH);
+  ape_port_unlock(device->port);
+  return APE_GET(reach, APE_CORE_REACH_LOST);
+}
+
 static void serve_events(void* argument) {
   struct ape_device* device = argument;
   ape_port_lock(device->port);
   const uint32_t events = ape_read(device, device->core.address + APE_CORE_LINK_EVENTS);
   ape_write(device, device->core.address + APE_CORE_LINK_EVENTS, events);
   ape_links_changed(device, APE_GET(events, APE_CORE_LINK_EVENTS_PORTS));
+  if (APE_GET(events, APE_CORE_LINK_EVENTS_REACH)) ++device->losses;
   if (APE_GET(events, APE_CORE_LINK_EVENTS_ERROR)) serve_errors(device);
   ape_port_unlock(device->port);
 }

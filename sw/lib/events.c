@@ -68,12 +68,14 @@ static uint32_t sleep_on_interrupt(struct process* ape, uint32_t naps, uint64_t 
   return naps < MOST_DOUBLINGS ? naps + 1 : naps;
 }
 
-/* Returns once an entry has come, the time is up, or the queue has been restarted or cannot be. */
+/* Returns once an entry has come, the time is up, nodes are lost, or the queue has been restarted
+ * or cannot be. */
 static void await_entry(struct process* ape, uint64_t deadline_ps, const char* what) {
   const uint32_t restarts = ape->restarts;
   for (uint32_t naps = 0;;) {
     ape_restart_stopped();
     if (ape->restarts != restarts || ape->queue.stopped != APE_OK) return;
+    if (ape->losses != ape->device->losses) return;
     /* Reading the clock can take time, so it must not come between the look and the sleep. */
     const bool expired = deadline_ps == 0 || ape_system_time_ps() >= deadline_ps;
     const uint32_t phase_word = read_phase_word(ape);
@@ -169,7 +171,9 @@ int ape_progress(struct process* ape, uint64_t deadline_ps, const char* what) {
   const uint32_t restarts = ape->restarts;
   await_entry(ape, deadline_ps, what);
   if (ape->queue.stopped != APE_OK) return ape_restart(ape);
-  return ape->restarts != restarts ? APE_OK : ape_take_completion(ape);
+  const bool has_news = ape->restarts != restarts || ape->losses != ape->device->losses;
+  ape->losses = ape->device->losses;
+  return has_news ? APE_OK : ape_take_completion(ape);
 }
 
 static int await_commands(struct process* ape, uint32_t most_open, const char* what) {

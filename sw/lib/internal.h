@@ -58,6 +58,8 @@ struct process {
   struct ape_ring commands, receives;
   uint32_t completions_taken;
   uint32_t restarts;
+  /* The device's count when a wait last ended for it. */
+  uint32_t losses;
   struct ape_pending_list events, notices;
   /* Completions have been lost, and no wait for an event, or for a notice, has said so yet. */
   bool events_lost, notices_lost;

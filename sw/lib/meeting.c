@@ -59,7 +59,12 @@ static bool matches(const struct process* ape, const uint32_t* completion, unsig
          ape_peer_of(ape, completion) == node;
 }
 
-static int await_more(struct process* ape, const char* what) {
+static int await_more(struct process* ape, unsigned node, const char* what) {
+  /* What the node said before it was cut off may still be in the ring. */
+  if (ape_device_has_lost(ape->device, ape_address_of(ape, node))) {
+    const int status = ape_progress(ape, 0, what);
+    return status == APE_ERR_NO_EVENT ? APE_ERR_UNREACHABLE : status;
+  }
   if (!ape->notices_lost) return ape_progress(ape, APE_FOREVER, what);
   ape->notices_lost = false;
   return APE_ERR_EVENTS_LOST;
@@ -75,7 +80,7 @@ static int await_notice(struct process* ape, unsigned node, uint32_t tag, struct
   struct ape_pending* found = NULL;
   while (!found || !matches(ape, found->completion, node, tag)) {
     struct ape_pending* next = found ? TAILQ_NEXT(found, link) : TAILQ_FIRST(&ape->notices);
-    const int status = next ? APE_OK : await_more(ape, what);
+    const int status = next ? APE_OK : await_more(ape, node, what);
     if (status != APE_OK) return status;
     if (next) found = next;
   }

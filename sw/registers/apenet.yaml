@@ -74,8 +74,8 @@ enums:
       get_data: [4, A piece of a GET's answer. The address is where it lands.]
       notify: [5, "No payload: address, key and immediate go to the target's completion ring."]
       status: [6, The target's reply. The immediate is a `status`.]
-      news: [7, "From relay to relay over one cable, whose port at the sender is the destination.
-        Each payload word is a `link_news`."]
+      news: [7, "From relay to relay over one cable. The destination is its port at the sender, and
+        the address the sender's router. Each payload word is a `link_news`."]
       diagnostic: [8, "To a supervisor, with no payload and no sequence number. Its extension word
         is a `diagnostic`."]
   control_kind:
@@ -358,6 +358,7 @@ devices:
             doc: Links that have left the state `up`, or come back to it.
             fields:
               ports: ["5:0", A bit per port.]
+              reach: [29, More nodes may be lost. `probe` tells which.]
               watchdog: [30, The watchdog has an event.]
               error: [31, A bit of `errors` has been set.]
           peer_mailbox: {offset: 0x28, access: rw, width: 64, doc: Bus address of the GPU's mailbox.}
@@ -371,6 +372,18 @@ devices:
               reset: [0, "The interface has reset itself. Until this is cleared, doorbells are
                 ignored, and `control.enable` and `translation.regions_used` stay 0."]
               queue: [1, A queue has stalled or faulted.]
+          probe:
+            offset: 0x50
+            access: rw
+            doc: The node that `reach` speaks of.
+            fields:
+              address: ["21:0", Node address.]
+          reach:
+            offset: 0x54
+            access: ro
+            doc: Whether that node can be reached.
+            fields:
+              lost: [0, It has been cut off for so long that commands for it fail.]
       router:
         doc: Routes. Nothing moves until they are enabled.
         type: 0xA9E00002

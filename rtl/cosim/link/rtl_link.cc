@@ -50,6 +50,14 @@ void RtlLink::set_node_status(std::uint8_t status) {
   if (std::exchange(levels_.node_status, status) != status) change_levels();
 }
 
+// The RTL replays the originals after a repair, and their destinations drop them as duplicates.
+void RtlLink::set_salvage(Salvage salvage) {
+  salvage_ = salvage;
+  for (Sent& sent : unacknowledged_) {
+    sent.salvageable = sent.salvageable && !salvage_.take(sent.packet);
+  }
+}
+
 void RtlLink::survey(Survey& survey, std::uint32_t port) {
   survey.resource(Resource::kWire, port, wire_busy_);
   survey.buffer("link_replay", settings_.replay_words * kWordBytes, replay_buffer_);
@@ -90,11 +98,12 @@ void RtlLink::from_router(PortStep step, PortMessage& message) {
     sending_since_ = now();
     words_sent_ = 0;
     stats_.words_sent += message.packet->words();
-    unacknowledged_.push(message.packet->words() * kWordBytes);
-    replay_buffer_.add(unacknowledged_.back(), now());
+    unacknowledged_.push({*message.packet});
+    replay_buffer_.add(message.packet->words() * kWordBytes, now());
     wake(now() + clock_.period);
   } else if (step == PortStep::kTail) {
     sending_->complete(*message.packet);
+    unacknowledged_.back() = {*message.packet, !salvage_.take(*message.packet)};
   } else if (step == PortStep::kGrant) {
     channels_[message.channel].granted = true;
   } else {
@@ -139,7 +148,7 @@ bool RtlLink::cycle() {
   rtl_.settle();
   busy = scoreboard_.observe() || busy;
   for (; acknowledged_ < scoreboard_.acknowledged(); ++acknowledged_) {
-    replay_buffer_.remove(unacknowledged_.pop(), now());
+    replay_buffer_.remove(unacknowledged_.pop().packet.words() * kWordBytes, now());
   }
   sample_wire();
   sample_events();
@@ -280,7 +289,7 @@ void RtlLink::publish_state() {
   if (old == state_) return;
   const Logger log(Component::kLink, name());
   log.log(state_ == LinkState::kFailed ? Level::kWarn : Level::kInfo, "{}", describe(state_));
-  if ((old == LinkState::kUp || state_ == LinkState::kUp) && on_change) on_change();
+  if (on_change) on_change(old);
 }
 
 }  // namespace apevp::cosim

@@ -29,6 +29,7 @@ class RtlLink : public LinkBlock, public Adapter {
 
   void set_enabled(bool enabled) override;
   void set_node_status(std::uint8_t status) override;
+  void set_salvage(Salvage salvage) override;
   LinkState state() const override { return wire.bound() ? state_ : LinkState::kAbsent; }
   std::uint8_t peer_status() const override { return peer_status_; }
   const LinkStats& stats() const override { return stats_; }
@@ -51,6 +52,11 @@ class RtlLink : public LinkBlock, public Adapter {
     Packet packet;
     Time head_arrived;
     Time tail_arrived = kNever;
+  };
+  struct Sent {
+    Packet packet;
+    /// It is whole, and no copy of it has been taken.
+    bool salvageable = false;
   };
   struct Freed {
     Time since;
@@ -112,8 +118,9 @@ class RtlLink : public LinkBlock, public Adapter {
   std::uint8_t peer_status_ = 0;
   LinkStats stats_;
   BusyTime wire_busy_;
-  /// No pin shows the replay buffer, so it is followed from the acks. These are sizes in bytes.
-  Fifo<std::uint32_t> unacknowledged_;
+  /// No pin shows the replay buffer, so it is followed from the acks.
+  Fifo<Sent> unacknowledged_;
+  Salvage salvage_;
   std::uint64_t acknowledged_ = 0;
   Occupancy replay_buffer_;
   Hiccups hiccups_;

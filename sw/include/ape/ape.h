@@ -56,6 +56,8 @@ struct ape_options {
   /* An interrupt waits for this many completions (at most 4095), but no longer than this time
    * (at most 1 ms). */
   unsigned coalesce_count, coalesce_ns;
+  /* Of its transfers and their replies: 0 to 15. The platform gives each level a virtual lane. */
+  unsigned service_level;
 };
 
 /* Takes the NIC's lowest free process. `options` may be NULL. */

@@ -29,17 +29,17 @@ TEST(LinkParams, WordTimeFollowsLanesRateAndLineCode) {
   }
 }
 
-TEST(LinkTraining, GoesFromDisabledToUpAndSaysSoOnce) {
+TEST(LinkTraining, GoesFromDisabledToUpAndTellsOfEachStep) {
   Network network;
   int changes = 0;
-  network.near().on_change = [&] { ++changes; };
+  network.near().on_change = [&](LinkState) { ++changes; };
   run_for(kMicrosecond);
   EXPECT_EQ(network.near().state(), LinkState::kDisabled);
   network.enable_links();
   run_for(LinkParams{}.training_time);
   EXPECT_EQ(network.near().state(), LinkState::kTraining);
   network.train();
-  EXPECT_EQ(changes, 1);
+  EXPECT_EQ(changes, 2);
   EXPECT_EQ(network.link(0, 1).state(), LinkState::kAbsent);
 }
 
@@ -83,7 +83,7 @@ TEST(LinkTraining, LosesNothingWhenUnpluggedUnderLoad) {
   Network network(params);
   network.train();
   int changes = 0;
-  network.near().on_change = [&] { ++changes; };
+  network.near().on_change = [&](LinkState before) { changes += before == LinkState::kUp ? 1 : 0; };
   network.send_many(0, 2, random_body(1000), 200);
   network.send_many(2, 0, random_body(300), 400);
   Random random(1, "outages");
@@ -95,7 +95,7 @@ TEST(LinkTraining, LosesNothingWhenUnpluggedUnderLoad) {
     network.cable().set_plugged(true);
   }
   network.drain();
-  EXPECT_EQ(changes, 40);
+  EXPECT_EQ(changes, 20);
   EXPECT_GT(network.poisoned_drops, 0U);
 }
 

@@ -33,8 +33,8 @@ struct EndpointOwner : sc_core::sc_module {
       : sc_module(name),
         endpoint(
             fabric, {}, kBufferWords * kWordBytes, Logger(Component::kNi, "endpoint"), memory,
-            [](const PacketBody&) {}, [this](const Endpoint::Arrival& arrival) { take(arrival); }) {
-  }
+            [](const PacketBody&, std::uint32_t) {},
+            [this](const Endpoint::Arrival& arrival) { take(arrival); }) {}
 
   void take(const Endpoint::Arrival& arrival) {
     delivered.emplace_back(arrival.packet.body->source, arrival.packet.body->sequence);

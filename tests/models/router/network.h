@@ -35,7 +35,7 @@ class Network : public sc_core::sc_module {
       switches_.emplace_back(sc_core::sc_gen_unique_name("switch"), params_,
                              BlockFactories::models());
       ports_.emplace_back(
-          params.router, params.router.local_buffer, [](const PacketBody&) {},
+          params.router, params.router.local_buffer, [](const PacketBody&, std::uint32_t) {},
           [this, index](const Packet& packet) { eject(index, packet); });
       ports_.back().connect(switches_.back().attach_local(0, ports_.back().inlet()));
     }
@@ -71,7 +71,7 @@ class Network : public sc_core::sc_module {
     body.sequence = sent_++;
     const auto shared = make_body(std::move(body));
     expected_[{from, to}].push_back(shared);
-    ports_[from].inject(shared);
+    ports_[from].inject({shared});
   }
   void send_many(std::uint32_t from, std::uint32_t to, const PacketBody& body, unsigned count) {
     for (unsigned i = 0; i < count; ++i) send(from, to, body);

@@ -19,7 +19,7 @@ class Crossbar : public sc_core::sc_module {
       : sc_module(name), router("router", params, kLinkPorts, 1) {
     for (std::uint32_t index = 0; index < kLinkPorts + params.local_ports; ++index) {
       ports_.emplace_back(
-          params, kMebibyte, [](const PacketBody&) {},
+          params, kMebibyte, [](const PacketBody&, std::uint32_t) {},
           [this, index](const Packet& packet) {
             sources += std::to_string(packet.body->source);
             outputs += std::to_string(index);
@@ -40,7 +40,7 @@ class Crossbar : public sc_core::sc_module {
     PacketBody body = body_of_words(20);
     body.source = from;
     body.destination = to;
-    for (unsigned i = 0; i < count; ++i) ports_[from].inject(packet_of(body).body);
+    for (unsigned i = 0; i < count; ++i) ports_[from].inject({packet_of(body).body});
   }
 
   Router router;
