@@ -30,7 +30,7 @@ class Crossbar final : public RouterControl {
 
   std::uint32_t ports() const { return port_count_; }
   void program(const RouteRegisters& registers) override;
-  void place(const Site& site) override { site_ = site; }
+  void set_site(const Site& site) override { site_ = site; }
   void reroute() override { set_routing(routing_); }
   std::vector<BlockedPacket> blocked() const override;
   BusyTime& stall_meter(std::uint32_t port) override { return ports_[port].stalled; }

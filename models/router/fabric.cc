@@ -15,7 +15,7 @@ void Fabric::complete(const SwitchParams& params, const char* name) {
   if (params.has_relay()) {
     relay_ = std::make_unique<Relay>(*this, params, Logger(Component::kRouter, name));
   }
-  router().place({topology_, index_, params.detours ? &relay_->routing() : nullptr});
+  router().set_site({topology_, index_, params.detours ? &relay_->routing() : nullptr});
 }
 
 void Fabric::watch_links(LinkWatcher watcher) {

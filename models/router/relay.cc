@@ -49,12 +49,12 @@ void Relay::send(Packet packet, std::uint32_t lane) {
   hold({std::move(packet)});
 }
 
-std::map<std::uint32_t, std::uint64_t> Relay::stranded() const {
-  std::map<std::uint32_t, std::uint64_t> counts;
+std::set<std::uint32_t> Relay::awaited() const {
+  std::set<std::uint32_t> nodes;
   for (const Held& held : stranded_) {
-    ++counts[topology_.node_at(held.packet.body->destination).value()];
+    nodes.insert(topology_.node_at(held.packet.body->destination).value());
   }
-  return counts;
+  return nodes;
 }
 
 void Relay::count(Counters& counters) const {

@@ -35,8 +35,8 @@ class Relay final : private Salvager {
   void send(Packet packet, std::uint32_t lane = 0);
 
   const std::vector<Deed>& deeds() const { return deeds_; }
-  /// The packets that it holds for want of any route, by destination node.
-  std::map<std::uint32_t, std::uint64_t> stranded() const;
+  /// The nodes for which it holds packets, for want of any route.
+  std::set<std::uint32_t> awaited() const;
   void count(Counters& counters) const;
 
   /// If set, it runs after `damage` has changed.

@@ -15,7 +15,7 @@ class Router final : public RouterBlock {
 
   MessageTarget<PortProtocol>& port(std::uint32_t index) override { return sockets_[index]; }
   void program(const RouteRegisters& registers) override { crossbar_.program(registers); }
-  void place(const Site& site) override { crossbar_.place(site); }
+  void set_site(const Site& site) override { crossbar_.set_site(site); }
   void reroute() override { crossbar_.reroute(); }
   std::vector<BlockedPacket> blocked() const override { return crossbar_.blocked(); }
   BusyTime& stall_meter(std::uint32_t port) override { return crossbar_.stall_meter(port); }

@@ -38,7 +38,7 @@ class RouterControl {
  public:
   virtual void program(const RouteRegisters& registers) = 0;
   /// A router that has only a torus's routes needs neither of these.
-  virtual void place(const Site& /*site*/) {}
+  virtual void set_site(const Site& /*site*/) {}
   /// The detours have changed, so the packets that wait are to be routed again.
   virtual void reroute() {}
   virtual std::vector<BlockedPacket> blocked() const = 0;

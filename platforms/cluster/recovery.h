@@ -9,9 +9,8 @@
 
 namespace apevp {
 
-class Fabric;
 class Findings;
-struct Platform;
+class Network;
 
 /// Of one `link-down` or `link-up`. A time is empty if that never happened.
 struct Recovery {
@@ -30,12 +29,9 @@ struct Recovery {
   std::optional<Time> resent;
 };
 
-// These are collective. `fabrics` has one for each router, null for those of other ranks.
-
-/// For the faults that were due before `end`, in order of time. Empty without detours.
-std::vector<Recovery> find_recoveries(const Platform& platform, const std::vector<Fabric*>& fabrics,
-                                      Time end);
-/// Adds the packets that wait in relays for a destination that is cut off.
-void add_stranded(const std::vector<Fabric*>& fabrics, Findings& findings);
+/// Collective. For the faults that were due by `end`, in order of time. Empty without detours.
+std::vector<Recovery> find_recoveries(const Network& network, Time end);
+/// Collective. Adds the nodes that are cut off, and the packets that wait in relays for them.
+void add_unreachable(const Network& network, Findings& findings);
 
 }  // namespace apevp

@@ -107,6 +107,20 @@ TEST_F(Endpoints, RestoreEachSourcesOrderWithMoreEarlyPacketsThanTheBufferHolds)
   EXPECT_EQ(discarded(), 0U);
 }
 
+TEST_F(Endpoints, GiveUpOnlyTheGapsThatAreOverdue) {
+  eject({{1, 2}, {1, 5}, {1, 3}});
+  const Time overdue = now() - 1;
+  eject({{1, 7}, {2, 1}});
+  const ExpectedWarnings warnings{"2 packets from address 0x1 were lost",
+                                  "1 packets from address 0x1 were lost"};
+  endpoint.skip_gaps(overdue);
+  EXPECT_EQ(delivered, (Ids{{1, 2}, {1, 3}, {1, 5}}));
+  EXPECT_GT(endpoint.oldest_early(), overdue);
+  eject({{1, 4}, {1, 6}, {2, 0}});
+  EXPECT_EQ(delivered, (Ids{{1, 2}, {1, 3}, {1, 5}, {1, 6}, {1, 7}, {2, 0}, {2, 1}}));
+  EXPECT_EQ(endpoint.oldest_early(), kNever);
+}
+
 TEST_F(Endpoints, TakeTheNumbersBeforeZeroAsPast) {
   eject({{1, kLastNumber}, {1, kLastNumber / 2 + 1}});
   EXPECT_EQ(discarded(), 2U);
