@@ -17,6 +17,7 @@ class Link final : public LinkBlock {
     controller_.on_change = [this](LinkState before) {
       if (on_change) on_change(before);
     };
+    controller_.on_symptom = Callback::to<&Link::show_symptom>(this);
   }
 
   void set_enabled(bool enabled) override { controller_.set_enabled(enabled); }

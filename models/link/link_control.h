@@ -17,6 +17,9 @@ class LinkControl {
  public:
   /// If set, it is called when `peer_status` changes and when the receiver has met a fault.
   Callback on_symptom;
+  void show_symptom() const {
+    if (on_symptom.function != nullptr) on_symptom();
+  }
   /// Called with the state that the link has just left.
   std::function<void(LinkState before)> on_change;
 

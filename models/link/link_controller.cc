@@ -75,7 +75,8 @@ void LinkController::control_received(const Control& control) {
   context_.faults_in_a_row = 0;
   const auto kind = control.get<ControlKind>(regs::control::kKind);
   if (kind != ControlKind::kTrain && kind != ControlKind::kTrained) {
-    context_.peer_status = control.get<std::uint8_t>(regs::control::kNodeStatus);
+    const auto status = control.get<std::uint8_t>(regs::control::kNodeStatus);
+    if (std::exchange(context_.peer_status, status) != status) show_symptom();
     return sender_.control_received(control);
   }
   context_.flow.set_peer_buffer(control.get32(regs::control::kCreditEven));
@@ -101,6 +102,7 @@ void LinkController::poll_settled(std::uint8_t poll_id, bool fault_since) {
 }
 
 void LinkController::fault_met() {
+  show_symptom();
   if (++context_.faults_in_a_row > context_.spec.params.retry_limit) return give_up();
   // The damaged word may have been a NAK, so say again what it would have asked for.
   context_.flow.repeat_news();

@@ -41,6 +41,11 @@ void Endpoint::send(OpenBody body, std::uint32_t lane) {
   port.inject({std::move(body), 0, static_cast<std::uint8_t>(lane)});
 }
 
+void Endpoint::send_unsequenced(OpenBody body) {
+  set_origin(*body, address_, 0);
+  ports_.front()->inject({std::move(body)});
+}
+
 void Endpoint::free(const Arrival& arrival) {
   if (arrival.port != nullptr) arrival.port->free(arrival.packet.words());
 }
@@ -76,6 +81,10 @@ bool Endpoint::intact(const Packet& packet) {
 void Endpoint::ejected(Arrival arrival) {
   if (!intact(arrival.packet)) {
     ++discarded_;
+    return free(arrival);
+  }
+  if (arrival.packet.body->type == PacketType::kDiagnostic) {
+    if (on_diagnostic) on_diagnostic(*arrival.packet.body);
     return free(arrival);
   }
   const std::uint32_t flow = flow_of(arrival.packet.body->source, arrival.packet.channel);

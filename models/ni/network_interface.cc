@@ -182,6 +182,13 @@ void NetworkInterface::reset_unasked() {
   events_.was_reset();
 }
 
+void NetworkInterface::die() {
+  dead_ = true;
+  registers_.set(core::kControl, 0);
+  reset();
+  gap_timer_.stop();
+}
+
 void NetworkInterface::disable() {
   registers_.set(core::kControl, registers_.get(core::kControl) & ~core::kControlEnable.with(1));
 }
@@ -255,7 +262,7 @@ void NetworkInterface::reach_changed() {
 // Packets are only ever lost inside a router that is cut off. It has half of their time-out to come
 // back, and the messages behind them the other half to be answered.
 void NetworkInterface::watch_gaps() {
-  if (!reach_.network_is_split() || gap_timer_.running()) return;
+  if (dead_ || !reach_.network_is_split() || gap_timer_.running()) return;
   if (const Time oldest = endpoint_.oldest_early(); oldest != kNever) {
     gap_timer_.start(std::max(context_.now(), oldest + context_.params.message_timeout / 2));
   }
@@ -269,7 +276,7 @@ void NetworkInterface::skip_gaps() {
 
 void NetworkInterface::deliver(Endpoint::Arrival arrival) {
   const bool dropped = !enabled();
-  if (dropped) {
+  if (dropped && !dead_) {
     context_.log.warn("a packet from address {:#x} is dropped: core.control.enable is clear",
                       arrival.packet.body->source);
   }

@@ -24,6 +24,8 @@ class NetworkInterface {
   EventReport& events() { return events_; }
   /// What `core.reset` does, but behind the driver's back: it is told by an interrupt.
   void reset_unasked();
+  /// Drops all its work, and from now on every packet, without a word.
+  void die();
   const Tlb& tlb() const { return translator_.tlb(); }
   /// Null if it has never been enabled.
   const Process* process(std::uint32_t index) const { return processes_[index].get(); }
@@ -58,6 +60,7 @@ class NetworkInterface {
   NiContext context_;
   RegisterFile& registers_;
   RouterParams router_;
+  bool dead_ = false;
   Endpoint endpoint_;
   Reach reach_;
   Timer gap_timer_{Callback::to<&NetworkInterface::skip_gaps>(this)};

@@ -70,6 +70,7 @@ void Transmitter::send_status(const PacketBody& addressing, std::uint32_t lane, 
 }
 
 void Transmitter::injected(const PacketBody& body, std::uint32_t lane) {
+  if (body.type == PacketType::kDiagnostic) return;
   if (body.type == PacketType::kStatus) return context_.memory.remove(kReplyBytes);
   stamp(body, Stamp::kInjected, body.extension.test(extension::kLast));
   give_room(lane, body.length);

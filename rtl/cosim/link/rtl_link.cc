@@ -239,7 +239,9 @@ void RtlLink::sample_events() {
   const std::array<std::uint64_t*, kLinkEvents> counters{
       &stats_.packets_sent,      &stats_.packets_received, &stats_.retries, &stats_.faults,
       &stats_.headers_corrected, &stats_.stuffed_words,    &stats_.poisoned};
+  const std::uint64_t faults = stats_.faults;
   for (unsigned bit = 0; bit < kLinkEvents; ++bit) *counters[bit] += pins_.events.test(bit) ? 1 : 0;
+  if (stats_.faults != faults) show_symptom();
 }
 
 // A word is taken as soon as the edge shows it. The handshake follows in the cycle that now starts.
@@ -284,7 +286,8 @@ void RtlLink::publish_room() {
 }
 
 void RtlLink::publish_state() {
-  peer_status_ = static_cast<std::uint8_t>(pins_.peer_status.get());
+  const auto status = static_cast<std::uint8_t>(pins_.peer_status.get());
+  if (std::exchange(peer_status_, status) != status) show_symptom();
   const LinkState old = std::exchange(state_, static_cast<LinkState>(pins_.state.get()));
   if (old == state_) return;
   const Logger log(Component::kLink, name());
