@@ -38,7 +38,7 @@ nlohmann::ordered_json to_json(const Platform& platform) {
   const Schema schema(copy);
   config::Json document;
   for (const Key& key : schema.keys()) {
-    if (!schema.applies(key)) continue;
+    if (!schema.lists(key)) continue;
     config::Json* slot = &document;
     for (const std::string& name : config::split(key.name, '.')) slot = &(*slot)[name];
     *slot = key.value.write();
@@ -51,7 +51,7 @@ std::vector<std::pair<std::string, std::string>> settings_of(const Platform& pla
   const Schema schema(copy);
   std::vector<std::pair<std::string, std::string>> settings;
   for (const Key& key : schema.keys()) {
-    if (schema.applies(key)) settings.emplace_back(key.name, schema.text_of(key.name));
+    if (schema.lists(key)) settings.emplace_back(key.name, schema.text_of(key.name));
   }
   return settings;
 }

@@ -5,10 +5,13 @@
 
 #include "models/bus/address_map.h"
 #include "models/packet/packet.h"
+#include "platforms/config/cable_list.h"
 #include "platforms/config/fault_type.h"
 #include "platforms/config/firmware_type.h"
 #include "platforms/config/link_changes.h"
 #include "platforms/config/torus_types.h"
+#include "platforms/topology/flaws.h"
+#include "platforms/topology/managed_shape.h"
 
 namespace apevp::config {
 namespace {
@@ -25,11 +28,45 @@ constexpr Range kClock{kMegahertz, 10'000 * kMegahertz};
 constexpr Range kBurst{64, 4096, Range::kPowersOfTwo};
 constexpr Range kGpuBytes{kGpuPage, address_map::kGpuBar.size, kGpuPage};
 
-std::vector<Key> topology_keys(TopologyParams& topology) {
+std::vector<Key> topology_keys(TopologyParams& shape) {
+  constexpr std::uint64_t kPorts = topology::kMostSwitchPorts;
+  const auto of = [](std::vector<std::string> kinds) {
+    return Condition{"topology.kind", std::move(kinds)};
+  };
   return {
-      {"topology.kind", choice(topology.kind, {"torus"}), "How the nodes are cabled."},
-      {"topology.dims", radices(topology.dims),
-       "Nodes along x, y and z, as `[4, 4, 2]` or `4x4x2`. A radix left out is 1."},
+      {"topology.kind", choice(shape.kind, {kTopologyNames.begin(), kTopologyNames.end()}),
+       "How the nodes are cabled."},
+      {"topology.dims", radices(shape.dims),
+       "Nodes along x, y and z, as `[4, 4, 2]` or `4x4x2`. A radix left out is 1. For a hypercube, "
+       "their product sets `topology.dimension`.",
+       of({"torus", "mesh", "hypercube"}), of({"hypercube"})},
+      {"topology.dimension", count(shape.dimension, {0, topology::kMostNodesLog2}),
+       "There are 2 to this power nodes. Above 6, each has a switch.", of({"hypercube"})},
+      {"topology.radix", count(shape.radix, {2, kPorts}), "Ports of each switch.",
+       of({"fat-tree", "dragonfly-plus"})},
+      {"topology.levels", count(shape.levels, {1, 16}),
+       "Levels of switches. One is a single switch.", of({"fat-tree"})},
+      {"topology.oversubscription", ratio_to_one(shape.oversubscription, {1, kPorts - 1}),
+       "Nodes on a leaf switch for each cable up, as `3` or `3:1`.", of({"fat-tree"})},
+      {"topology.nodes", or_auto(count, shape.nodes, {1, topology::kMostNodes}),
+       "Nodes, which fill the leaves in order. `auto` fills them all.", of({"fat-tree"})},
+      {"topology.groups", count(shape.groups, {1, topology::kMostNodes}), "Groups of switches.",
+       of({"dragonfly", "dragonfly-plus"})},
+      {"topology.routers_per_group", count(shape.routers_per_group, {1, kPorts}),
+       "Switches in a group, cabled each to each.", of({"dragonfly"})},
+      {"topology.nodes_per_router", count(shape.nodes_per_router, {1, kPorts}),
+       "Nodes on each switch.", of({"dragonfly", "pdn"})},
+      {"topology.global_links", or_auto(count, shape.global_links, {1, kPorts - 1}),
+       "Ports of a switch, or of a spine, for cables to other groups. `auto` is half of "
+       "`topology.routers_per_group` or more if the groups need them, or half of `topology.radix`.",
+       of({"dragonfly", "dragonfly-plus"})},
+      {"topology.order", count(shape.order, {2, kPorts / 2}),
+       "A prime power q. There are q^2 + q + 1 switches, each cabled to 2q others.", of({"pdn"})},
+      {"topology.cables", cable_list(shape), "The cables, each as a line of a cable file.",
+       of({"cables"})},
+      {"topology.file", cable_file(shape),
+       "A cable file, which sets `topology.cables`. A platform file names it from its own folder.",
+       of({"cables"}), of({"cables"})},
   };
 }
 
@@ -171,11 +208,14 @@ std::vector<Key> router_keys(RouterParams& router, RoutePolicy& routes) {
        "Whether a packet may leave before all of it has arrived."},
       {"router.arbitration", choice(router.arbitration, {"round-robin", "fixed-priority"}),
        "How an output chooses among inputs. Fixed priority favours the lowest port."},
+      {"router.routing", choice(routes.routing, {"deterministic", "adaptive"}),
+       "Whether a router may pick among routes by their backlog. A `pdn` and `cables` have only "
+       "deterministic ones."},
       {"router.dimension_order", dimension_order(routes.dimension_order),
        "The dimensions, first routed first, as `zyx` or `[z, y, x]`."},
       {"router.deadlock_avoidance", flag(routes.deadlock_avoidance),
-       "Packets that will cross a wrap-around link take channel 1. If false, all take channel 0 "
-       "and a ring can deadlock."},
+       "Packets change virtual channel where their routes could close a loop. If false, all take "
+       "channel 0, and `check` says whether they can deadlock."},
       {"router.ties", choice(router.ties, {"programmed", "random"}),
        "Which way a packet goes when both ways round a ring are as short: as the driver has "
        "programmed, or by the toss of a coin."},
@@ -293,11 +333,17 @@ std::string Schema::text_of(std::string_view name) const {
   return flow_text(find(name)->value.write());
 }
 
-bool Schema::applies(const Key& key) const {
-  const auto& [selector, choices] = key.only_if;
-  return selector.empty() ||
+bool Schema::holds(const Condition& condition) const {
+  const auto& [selector, choices] = condition;
+  return !selector.empty() &&
          std::find(choices.begin(), choices.end(), text_of(selector)) != choices.end();
 }
+
+bool Schema::applies(const Key& key) const {
+  return key.only_if.selector.empty() || holds(key.only_if);
+}
+
+bool Schema::lists(const Key& key) const { return applies(key) && !holds(key.shorthand_if); }
 
 std::string section_of(std::string_view key) { return std::string(key.substr(0, key.find('.'))); }
 

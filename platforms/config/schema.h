@@ -18,6 +18,8 @@ struct Key {
   Binding value;
   const char* doc;
   Condition only_if{};
+  /// When it only stands for another key, in which a resolved platform has its value.
+  Condition shorthand_if{};
 };
 
 /// The keys, bound to the fields of one platform, which must outlive them.
@@ -30,8 +32,12 @@ class Schema {
   /// The current value of a key that exists.
   std::string text_of(std::string_view name) const;
   bool applies(const Key& key) const;
+  /// Whether a resolved platform lists it.
+  bool lists(const Key& key) const;
 
  private:
+  bool holds(const Condition& condition) const;
+
   std::vector<Key> keys_;
 };
 

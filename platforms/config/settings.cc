@@ -7,9 +7,20 @@
 #include "platforms/config/conflicts.h"
 #include "platforms/config/nearest.h"
 #include "platforms/config/text.h"
+#include "platforms/topology/flaws.h"
 
 namespace apevp::config {
 namespace {
+
+constexpr const char* kShapeKind = "topology.kind";
+constexpr const char* kShapeDims = "topology.dims";
+constexpr const char* kShapeDimension = "topology.dimension";
+constexpr const char* kShapeCables = "topology.cables";
+constexpr const char* kShapeFile = "topology.file";
+
+bool decides_shape(const Key& key) {
+  return section_of(key.name) == "topology" || key.name == "router.routing";
+}
 
 const std::vector<std::string>& key_names() {
   static const std::vector<std::string> kNames = [] {
@@ -105,6 +116,8 @@ void Settings::add_entry(const std::string& name, const Node& entry, const Sourc
 void Settings::close_layer() {
   Platform platform;
   const Schema schema(platform);
+  if (settings_.count(kShapeKind) != 0) read(*schema.find(kShapeKind));
+  drop_keys_of_old_kind(platform.topology.kind);
   // A selector comes before the keys that it governs, so one pass is enough.
   for (const Key& key : schema.keys()) {
     const auto setting = settings_.find(key.name);
@@ -120,14 +133,74 @@ void Settings::close_layer() {
                               one_of(choices), schema.text_of(selector)));
     }
   }
+  drop_earlier(kShapeDims, kShapeDimension);
+  drop_earlier(kShapeCables, kShapeFile);
   ++layer_;
+}
+
+// The radices stay for any kind that has a use for them.
+void Settings::drop_keys_of_old_kind(TopologyKind kind) {
+  if (std::exchange(kind_, kind) == kind) return;
+  for (const std::string& field : fields_in("topology")) {
+    const auto setting = settings_.find("topology." + field);
+    if (setting == settings_.end() || setting->first == kShapeDims) continue;
+    if (setting->second.layer < layer_) settings_.erase(setting);
+  }
+}
+
+void Settings::drop_earlier(const std::string& key, const std::string& other_key) {
+  const auto one = settings_.find(key);
+  const auto other = settings_.find(other_key);
+  if (one == settings_.end() || other == settings_.end()) return;
+  if (one->second.layer == other->second.layer) return;
+  settings_.erase(one->second.layer < other->second.layer ? one : other);
+}
+
+void Settings::resolve_shape(Platform& platform, const Schema& schema) const {
+  if (settings_.count(kShapeFile) != 0 && settings_.count(kShapeCables) != 0) {
+    refuse_pair(kShapeFile, kShapeCables,
+                fmt::format("{} and {} both give the cables", kShapeFile, kShapeCables));
+  }
+  for (const Key& key : schema.keys()) {
+    if (decides_shape(key) && settings_.count(key.name) != 0) read(key);
+  }
+  if (platform.topology.kind == TopologyKind::kHypercube) size_hypercube(platform.topology);
+  const auto flaw = topology::find_flaw(platform.topology, platform.routes);
+  if (!flaw) return;
+  const Setting* latest = &settings_.at(kShapeKind);
+  for (const std::string& key : flaw->keys) {
+    const auto setting = settings_.find(key);
+    if (setting != settings_.end() && setting->second.turn > latest->turn)
+      latest = &setting->second;
+  }
+  throw ConflictError(fmt::format("{}: {}", latest->place(), flaw->cause));
+}
+
+void Settings::size_hypercube(TopologyParams& shape) const {
+  if (settings_.count(kShapeDims) == 0) return;
+  const auto dims = std::exchange(shape.dims, TopologyParams().dims);
+  const std::uint32_t nodes = dims[0] * dims[1] * dims[2];
+  if (settings_.count(kShapeDimension) != 0) {
+    if (nodes == 1U << shape.dimension) return;
+    refuse_pair(kShapeDims, kShapeDimension,
+                fmt::format("{} gives {} nodes, but {} gives {}", kShapeDims, nodes,
+                            kShapeDimension, 1U << shape.dimension));
+  }
+  if ((nodes & (nodes - 1)) != 0 || nodes > topology::kMostNodes) {
+    refuse_pair(kShapeDims, kShapeKind,
+                fmt::format("{} gives {} nodes, but a hypercube has a power of two, up to {}; {} "
+                            "sets its size too",
+                            kShapeDims, nodes, topology::kMostNodes, kShapeDimension));
+  }
+  shape.dimension = __builtin_ctz(nodes);
 }
 
 Platform Settings::resolve() const {
   Platform platform;
   const Schema schema(platform);
+  resolve_shape(platform, schema);
   for (const Key& key : schema.keys()) {
-    if (settings_.count(key.name) != 0) read(key);
+    if (!decides_shape(key) && settings_.count(key.name) != 0) read(key);
   }
   lower_inherited_completion(platform.bus);
   if (const std::optional<Conflict> conflict = find_conflict(platform)) {
@@ -165,8 +238,12 @@ void Settings::lower_inherited_completion(BusParams& bus) const {
 
 void Settings::refuse_pair(const std::string& key, const std::string& other_key,
                            const std::string& cause, int line) const {
-  const Setting& one = settings_.at(key);
-  const Setting& other = settings_.at(other_key);
+  // A key of the topology that nobody has set has the default of its kind.
+  const auto setting_of = [this](const std::string& name) -> const Setting& {
+    return settings_.at(settings_.count(name) != 0 ? name : kShapeKind);
+  };
+  const Setting& one = setting_of(key);
+  const Setting& other = setting_of(other_key);
   const std::string place = line == 0 ? one.place() : one.source.at(line);
   const bool other_is_later = other.turn > one.turn;
   throw ConflictError(

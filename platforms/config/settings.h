@@ -33,12 +33,20 @@ class Settings {
 
   void add_entry(const std::string& name, const Node& entry, const Source& source, int first_turn);
   void read(const Key& key) const;
+  void drop_keys_of_old_kind(TopologyKind kind);
+  /// Of two keys that set one thing, drops the one from an earlier layer.
+  void drop_earlier(const std::string& key, const std::string& other_key);
+  /// Later keys name nodes and ports, so the shape must be sound before they are read.
+  void resolve_shape(Platform& platform, const Schema& schema) const;
+  void size_hypercube(TopologyParams& shape) const;
   void lower_inherited_completion(BusParams& bus) const;
   /// Blames whichever of the two keys was set later. `line` picks out a part of `key`'s value.
   [[noreturn]] void refuse_pair(const std::string& key, const std::string& other_key,
                                 const std::string& cause, int line = 0) const;
 
   std::map<std::string, Setting> settings_;
+  /// As of the last closed layer.
+  TopologyKind kind_ = TopologyKind::kTorus;
   int layer_ = 0;
   int turn_ = 0;
 };

@@ -87,6 +87,16 @@ Binding frequency(IntegerField field, Range range) {
   return quantity(field, range, parse_frequency, spell_frequency);
 }
 
+Binding ratio_to_one(IntegerField field, Range range) {
+  Binding binding = count(field, range);
+  binding.read = [read = binding.read](Node node) {
+    const std::vector<std::string> terms = split(node.scalar(), ':');
+    if (terms.size() == 2 && trim(terms[1]) == "1") node.text = terms[0];
+    read(node);
+  };
+  return binding;
+}
+
 Binding or_auto(Binding (*type)(IntegerField, Range), IntegerField field, Range range) {
   const Binding plain = type(field, range);
   return {"auto, or " + plain.accepts,

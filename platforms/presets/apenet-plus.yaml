@@ -66,6 +66,7 @@ router:
   route_cycles: 15           # estimate
   switching: cut-through     # confirmed [WEB]
   arbitration: round-robin   # estimate: as in the later [APEIRON]
+  routing: deterministic     # setting
   dimension_order: xyz       # estimate
   deadlock_avoidance: true   # confirmed [LAT10]: dimension order with virtual channels
   ties: programmed           # estimate: as in the later [APEIRON]

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "platforms/topology/network_shape.h"
+#include "platforms/topology/checked_shape.h"
 
 namespace apevp::topology {
 
 /// A torus or a mesh. A dimension of radix 1 has no cables, and a ring of two nodes has two.
-class Grid final : public NetworkShape {
+class Grid final : public CheckedShape {
  public:
   Grid(const TopologyParams& params, const RoutePolicy& policy);
 
@@ -14,8 +14,16 @@ class Grid final : public NetworkShape {
   std::uint32_t channels() const override;
   std::unique_ptr<RoutingFunction> routing(std::uint32_t router) const override;
   std::uint32_t next_port(std::uint32_t router, std::uint32_t node) const override;
+  std::vector<Sample> samples() const override;
+  std::vector<std::unique_ptr<RoutingFunction>> tossed_routing(std::uint32_t router) const override;
+  Distances distances() const override;
+  std::vector<std::vector<std::uint32_t>> node_orders() const override;
+  bool halves_best() const override;
 
  private:
+  /// The nodes whose coordinates are below `extents`, with the first of `axes` changing fastest.
+  std::vector<std::uint32_t> block(const std::array<std::uint32_t, 3>& extents,
+                                   const std::array<std::uint32_t, 3>& axes = {0, 1, 2}) const;
   bool is_mesh() const { return description().mesh != 0; }
 };
 

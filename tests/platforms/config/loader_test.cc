@@ -343,5 +343,109 @@ TEST_F(Loader, ADamagedFileLoadsOrIsRefusedWithAPlace) {
   }));
 }
 
+TEST_F(Loader, EachKindOfTopologyHasDefaultsAndOnlyItsOwnKeys) {
+  for (const std::string kind : kTopologyNames) {
+    const Platform platform = load_platform("textbook", {"topology.kind=" + kind});
+    EXPECT_EQ(topology_of(platform).kind_name(), kind);
+    EXPECT_EQ(&topology_of(load(to_json(platform).dump())), &topology_of(platform));
+  }
+  const std::string tree = "topology: {kind: fat-tree, radix: 36, oversubscription: '3:1'}";
+  EXPECT_EQ(topology_of(load(tree)).nodes(), 27U * 36);
+  EXPECT_EQ(load(tree, {"topology.kind=dragonfly-plus"}).topology.radix, 8U);
+  EXPECT_EQ(topology_of(load(tree, {"topology.kind=torus"})).nodes(), 8U);
+  EXPECT_EQ(topology_of(load("topology.dims: 3x5", {"topology.kind=mesh"})).nodes(), 15U);
+  expect_refused(tree, {"--set topology.dims", "applies only when", "not fat-tree"},
+                 {"topology.dims=4"});
+  expect_refused("topology.groups: 3", {"p.yaml:1", "topology.groups applies only when"});
+}
+
+TEST_F(Loader, AHypercubeTakesItsSizeFromTheLaterOfTwoKeys) {
+  const std::string cube = "topology: {kind: hypercube, dimension: 7}";
+  EXPECT_EQ(topology_of(load(cube)).switches(), 128U);
+  EXPECT_EQ(load(cube, {"topology.dims=4x8"}).topology.dimension, 5U);
+  EXPECT_EQ(
+      load("topology.dims: 3", {"topology={kind: hypercube, dimension: 2}"}).topology.dimension,
+      2U);
+  expect_refused(cube, {"--set topology.dims", "12 nodes", "power of two"}, {"topology.dims=4x3"});
+  expect_refused("topology: {kind: hypercube, dimension: 3, dims: 4}", {"p.yaml:1", "4 nodes"});
+}
+
+TEST_F(Loader, RefusesImpossibleTopologies) {
+  for (const auto& [keys, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"fat-tree, radix: 5", "must be even"},
+           {"fat-tree, radix: 254, levels: 16", "more than 1048576 nodes"},
+           {"fat-tree, levels: 1, oversubscription: 2", "no uplinks"},
+           {"fat-tree, oversubscription: 8", "needs 9 ports"},
+           {"fat-tree, nodes: 33", "has 32"},
+           {"dragonfly, groups: 10, global_links: 2", "only 8 others"},
+           {"dragonfly, groups: 2000", "at most 255"},
+           {"dragonfly, groups: 9000, routers_per_group: 100, nodes_per_router: 1", "ports in all"},
+           {"dragonfly-plus, radix: 7", "must be even"},
+           {"dragonfly-plus, groups: 18", "only 16 others"},
+           {"dragonfly-plus, global_links: 5", "only 4 ports"},
+           {"pdn, order: 6", "prime power, such as 5 or 7"},
+           {"pdn, order: 127", "256 ports"}}) {
+    expect_refused("\ntopology: {kind: " + keys + "}", {"p.yaml:2: ", cause});
+  }
+  expect_refused("topology.kind: pdn", {"--set router.routing: ", "adaptive", "pdn"},
+                 {"router.routing=adaptive"});
+}
+
+TEST_F(Loader, ACableFileBecomesAListWithEveryPort) {
+  fs::create_directory("sub");
+  write("sub/net.txt",
+        "\xEF\xBB\xBF# a star\r\n\r\nnode 0 switch 0\r\nNode1:y+ -- switch 0 port 0 # fixed\r\n"
+        "switch 0,\tnode 2 p5");
+  const Platform platform =
+      load_platform(write("sub/p.yaml", "topology: {kind: cables, file: net.txt}"), {});
+  fs::remove("sub/net.txt");
+  EXPECT_EQ(to_json(platform)["topology"].dump(),
+            R"({"kind":"cables","cables":["node 0 p0 switch 0 p1","node 1 p2 switch 0 p0",)"
+            R"("switch 0 p2 node 2 p5"]})");
+  EXPECT_EQ(&topology_of(load(to_json(platform).dump())), &topology_of(platform));
+  EXPECT_EQ(
+      topology_of(load_platform("sub/p.yaml", {"topology.cables=[[node 1, node 0]]"})).nodes(), 2U);
+  EXPECT_THAT(refusal("sub/p.yaml"), HasSubstr("cannot read sub/net.txt"));
+}
+
+TEST_F(Loader, RefusesBadCables) {
+  const std::string platform = "topology: {kind: cables, file: net.txt}";
+  for (const auto& [lines, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"node 2 node 3",
+            "2: the network is disconnected: no cables lead from node 0 to node 2"},
+           {"node 1 switch 1", "2: the network is disconnected: there is a switch 1, but switch 0"},
+           {"node 1 node 1", "2: the cable joins node 1 to itself"},
+           {"node 0 x+ node 2", "2: port p0 of node 0 has a cable already, from line 1"},
+           {repeat("node 0 node 1\n", 6), "7: node 0 has more cables than the 6 ports"},
+           {"node 0 p6 node 1", "2: node 0 has no port p6"},
+           {"node 0 node 4096", "2: node 4096 is past the limit"},
+           {"node 0 node 99999999999", "2: expected a number"},
+           {"node 0", "2: expected node or switch, not the end of the line"},
+           {"node 0 node 1 node 2", "2: expected the end of the line, not 'node'"}}) {
+    write("net.txt", "node 0 p0 node 1\n" + lines);
+    expect_refused(platform, {"p.yaml:1: topology.file: net.txt:" + cause});
+  }
+  write("net.txt", "# nothing\n");
+  expect_refused(platform, {"p.yaml:1", "no cable leads to a node"});
+  expect_refused("topology.kind: cables\ntopology.cables:\n- node 0 node 1\n- hub 0 node 1",
+                 {"p.yaml:4: topology.cables: ", "'hub'"});
+  expect_refused(platform + "\ntopology.cables: [node 0 node 1]", {"p.yaml:2", "both give"});
+}
+
+TEST_F(Loader, AnyWordsAreACableListOrAreRefused) {
+  const Texts words{"node 0", "node 1", "node", "switch 0", "switch1", "p",
+                    "p1",     "x+",     ":",    "#",        "\n",      "\xff"};
+  EXPECT_TRUE(rc::check([&] {
+    std::string text = "node 0 node 1\n";
+    for (int left = *rc::gen::inRange(0, 8); left > 0; --left)
+      text += *rc::gen::elementOf(words) + " ";
+    write("net.txt", text);
+    const std::string message = test::refusal([] {
+      RC_ASSERT(topology_of(load("topology: {kind: cables, file: net.txt}")).hops(0, 1) == 1U);
+    });
+    RC_ASSERT(message == test::kAccepted || message.find("net.txt:") != std::string::npos);
+  }));
+}
+
 }  // namespace
 }  // namespace apevp
