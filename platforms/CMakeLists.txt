@@ -1,6 +1,7 @@
 apevp_layer(topology USES apevp_router ape_resident)
 add_subdirectory(config)
 
+apevp_layer(check USES apevp_topology)
 apevp_layer(elf USES apevp_config PkgConfig::LibElf)
 apevp_layer(tools USES apevp_config fmt::fmt Boost::headers ${CMAKE_DL_LIBS})
 apevp_layer(ranks)
@@ -41,7 +42,7 @@ target_compile_definitions(apevp PRIVATE APEVP_VERSION="${PROJECT_VERSION}")
 # Native programs find the simulator through this one symbol.
 target_link_options(apevp PRIVATE LINKER:--export-dynamic-symbol=ape_native_host_v1)
 add_dependencies(apevp ape_programs ape_headers rtl_sources sw_sources exported_views)
-target_link_libraries(apevp PRIVATE apevp_study apevp_report)
+target_link_libraries(apevp PRIVATE apevp_study apevp_report apevp_check)
 add_dependencies(apevp studies_and_page)
 install(TARGETS apevp DESTINATION bin)
 

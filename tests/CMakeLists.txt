@@ -26,7 +26,8 @@ function(apevp_tests folder)
   gtest_discover_tests(${folder}_test TEST_FILTER ${longest} ${common} COST 100)
 endfunction()
 
-apevp_tests(platforms apevp_traffic apevp_replay apevp_launch apevp_cosim apevp_study apevp_report)
+apevp_tests(platforms apevp_traffic apevp_replay apevp_launch apevp_cosim apevp_study apevp_report
+            apevp_check)
 apevp_tests(models apevp_ni apevp_gpu apevp_cpu ape_resident PkgConfig::Unicorn)
 apevp_tests(system apevp_rsp nlohmann_json::nlohmann_json)
 add_dependencies(system_test apevp apevp_nic)

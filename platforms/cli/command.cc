@@ -126,8 +126,8 @@ void read_log_levels(const Arguments& arguments) {
 }
 
 const std::vector<std::string>& output_options() {
-  static const std::vector<std::string> kNames{"json",  "csv",     "trace",         "pcap",
-                                               "waves", "vectors", "save-stimulus", "record"};
+  static const std::vector<std::string> kNames{
+      "json", "csv", "trace", "pcap", "waves", "vectors", "save-stimulus", "record", "graph"};
   return kNames;
 }
 
