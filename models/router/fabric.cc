@@ -63,7 +63,9 @@ void Fabric::survey(Survey& survey) {
 std::vector<std::string> Fabric::describe_blocked() {
   const auto place = [this](Route at) {
     if (at.port >= link_ports()) return std::string("the local port");
-    return fmt::format("{} channel {}", torus_port_name(at.port), at.channel);
+    const std::string port =
+        topology_ != nullptr ? topology_->port_name({index_, at.port}) : torus_port_name(at.port);
+    return fmt::format("{} channel {}", port, at.channel);
   };
   std::vector<std::string> lines;
   for (const BlockedPacket& packet : router().blocked()) {

@@ -6,8 +6,8 @@
 #include "platforms/cli/software_options.h"
 #include "platforms/cli/table.h"
 #include "platforms/cli/usage_report.h"
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
-#include "platforms/config/torus_types.h"
 #include "platforms/config/units.h"
 #include "platforms/launch/launch.h"
 
@@ -152,9 +152,8 @@ Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*
 
 std::uint32_t node_option(const Platform& platform, const Arguments& arguments,
                           const std::string& option) {
-  return arguments.parse(option, [&](const std::string& text) {
-    return config::parse_node(text, platform.topology.dims);
-  });
+  return arguments.parse(
+      option, [&](const std::string& text) { return config::parse_node(text, platform.topology); });
 }
 
 Command bench_command() {
@@ -178,11 +177,11 @@ Command bench_command() {
       "  allreduce   the sum of all nodes' vectors, on every node\n";
   command.options = {
       {"sizes", "SIZES", "A list such as 32B,4KiB, or a doubling range", "32B..1MiB"},
-      {"from", "NODE", "A node id, or coordinates such as 1,2,3", "0"},
+      {"from", "NODE", "A node id, or on a grid coordinates such as 1,2,3", "0"},
       {"to", "NODE", "The same (default the next node)"},
       {"path", "PATH", "host-host, host-gpu, gpu-host or gpu-gpu", "host-host"},
       {"fill", "FILL", "random, zero, or magic: every payload word is stuffed", "random"},
-      {"lattice", "XxYxZxT", "For halo: a lattice to cut over the torus, in place of --sizes"},
+      {"lattice", "XxYxZxT", "For halo: a lattice to cut over the nodes, in place of --sizes"},
       {"site-time", "TIME", "With --lattice: a node's time to update one site", "10ns"},
       {"site-bytes", "SIZE", "With --lattice: what a site on a face sends, such as a half spinor",
        "96B"}};

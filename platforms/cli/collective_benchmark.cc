@@ -4,7 +4,6 @@
 #include "apps/collective/footprint.h"
 #include "platforms/cli/benchmark.h"
 #include "platforms/cli/lattice.h"
-#include "platforms/cluster/torus.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 
@@ -79,7 +78,7 @@ void check_buffers_fit(const Platform& platform, const BenchRequest& request, co
   constexpr std::uint64_t kBoardBytes = 256 * kKibibyte;
   // What a node and its NIC remember of each peer, and a message in flight to it.
   constexpr std::uint64_t kPeerBytes = 256;
-  const std::uint32_t nodes = Torus(platform).nodes();
+  const std::uint32_t nodes = topology_of(platform).nodes();
   const std::string what =
       fmt::format("--{}: {} of {} on {} nodes", option, request.kind, spell_size(size), nodes);
   const auto require = [&](std::uint64_t needed, std::uint64_t limit, const char* key, bool bytes) {
@@ -104,7 +103,7 @@ void check_buffers_fit(const Platform& platform, const BenchRequest& request, co
   }
   try {
     const std::uint64_t peers = kind == ALLTOALL ? nodes : 0;
-    check_fits_machine(nodes, kBoardBytes + peers * kPeerBytes + total / nodes);
+    check_fits_machine(platform, kBoardBytes + peers * kPeerBytes + total / nodes);
   } catch (const InputError& error) {
     throw InputError(what + " does not fit; " + error.what());
   }
@@ -124,7 +123,7 @@ Benchmark collective_benchmark(const Platform& platform, const Arguments& argume
   const std::vector<std::string>& kinds = collective_kinds();
   const auto kind = static_cast<collective_kind>(
       std::find(kinds.begin(), kinds.end(), request.kind) - kinds.begin());
-  const std::uint32_t nodes = Torus(platform).nodes();
+  const std::uint32_t nodes = topology_of(platform).nodes();
   if (kind != BROADCAST && arguments.given("from")) {
     throw InputError(fmt::format("--from: {} has no single sender", request.kind));
   }

@@ -37,9 +37,10 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands{run_command(), bench_command(), traffic_command()};
   for (Command& simulation : commands) {
     simulation.uses_ranks = true;
-    simulation.options.push_back({"ports", "WHICH",
-                                  "Show the counters of switch ports: all, a NODE, or NODE:PORT as "
-                                  "in 0:x+ or all:local0. It may be repeated"});
+    simulation.options.push_back(
+        {"ports", "WHICH",
+         "Show the counters of router ports: all, a node or a switch, "
+         "perhaps with a port, as in 0:x+, switch2 or all:local0. It may be repeated"});
     simulation.options.push_back({"dry-run", "", "Check the input, and simulate nothing"});
   }
   commands.push_back(sweep_command());
@@ -108,9 +109,7 @@ RunOptions read_simulation_options(const Platform& platform, const Arguments& ar
   options.dry_run = arguments.given("dry-run");
   options.record_traffic = arguments.given("record");
   for (const std::string& text : arguments.all("ports")) {
-    arguments.parse("ports", [&](const std::string&) {
-      options.ports.add(text, platform.topology.dims, platform.router.local_ports);
-    });
+    arguments.parse("ports", [&](const std::string&) { options.ports.add(text, platform); });
   }
   options.on_progress = show_run_progress;
   read_log_levels(arguments);

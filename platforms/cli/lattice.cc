@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 
@@ -15,17 +16,18 @@ LocalLattice::LocalLattice(const std::string& text, const TopologyParams& topolo
   if (items.size() != extents_.size()) {
     throw InputError(config::quote(text) + " is not four extents, such as 32x32x32x64");
   }
+  const std::array<std::uint32_t, 3> dims = topology_of(topology).dims();
   for (std::size_t axis = 0; axis < items.size(); ++axis) {
     const std::uint64_t extent = parse_count(items[axis]);
-    const std::uint32_t radix = axis < topology.dims.size() ? topology.dims[axis] : 1;
+    const std::uint32_t radix = axis < dims.size() ? dims[axis] : 1;
     if (extent < 1 || extent > kLargestExtent) {
       throw InputError(fmt::format("the {} extent is {}, but must be 1 to {}", "XYZT"[axis], extent,
                                    kLargestExtent));
     }
     if (extent % radix != 0) {
-      throw InputError(fmt::format(
-          "the {} extent, {}, does not divide among the {} nodes along {} of topology.dims",
-          "XYZT"[axis], extent, radix, "xyz"[axis]));
+      throw InputError(
+          fmt::format("the {} extent, {}, does not divide among the {} nodes along {} of {}",
+                      "XYZT"[axis], extent, radix, "xyz"[axis], config::shape_key(topology)));
     }
     extents_[axis] = extent / radix;
     cut_[axis] = radix > 1;

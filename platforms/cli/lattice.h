@@ -1,4 +1,4 @@
-// A four-dimensional lattice, cut over the torus as lattice QCD codes cut it.
+// A four-dimensional lattice, cut over the nodes as lattice QCD codes cut it.
 #pragma once
 
 #include <array>
@@ -8,7 +8,7 @@
 
 namespace apevp::cli {
 
-/// The sites of one node. X, Y and Z are cut along the torus's dimensions, and T stays whole.
+/// The sites of one node. X, Y and Z are cut along the nodes' dimensions, and T stays whole.
 class LocalLattice {
  public:
   /// `text` is the whole lattice, as XxYxZxT. Throws InputError if it does not divide evenly.

@@ -30,7 +30,7 @@ std::string platform_help() {
 std::string general_help() {
   std::string text =
       "usage: apevp COMMAND ...\n\n"
-      "A virtual prototype of an APEnet-style RDMA NIC and its 3D torus.\n\n";
+      "A virtual prototype of an APEnet-style RDMA NIC and its network.\n\n";
   for (const Command& command : all_commands()) {
     text += fmt::format("  {:<8} {}\n", command.name, command.summary);
   }

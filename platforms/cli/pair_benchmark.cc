@@ -1,9 +1,9 @@
 // The kinds of `bench` that use one node or two. Their program is sw/apps/bench.c.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "platforms/cli/benchmark.h"
 #include "platforms/cli/table.h"
-#include "platforms/cluster/torus.h"
+#include "platforms/cluster/partition.h"
 #include "platforms/config/units.h"
 
 namespace apevp::cli {
@@ -67,18 +67,40 @@ Json bandwidth_figures(std::uint64_t size, const Measurements* measured) {
       {"messages", measured != nullptr ? static_cast<std::uint64_t>(measured->sum("puts")) : 0}};
 }
 
+/// The router at the start of each hop of the usual route.
+std::vector<std::uint32_t> senders_between(const Topology& topology, std::uint32_t from,
+                                           std::uint32_t to) {
+  std::vector<std::uint32_t> routers;
+  for (; from != to; from = topology.far_end({from, topology.next_port(from, to)}).value().router) {
+    routers.push_back(from);
+  }
+  return routers;
+}
+
+// A switch is measured when its home is.
+std::string via_argument(const Topology& topology, const std::vector<std::uint32_t>& route,
+                         std::uint32_t to) {
+  const Partition partition(topology);
+  std::vector<std::uint32_t> nodes;
+  for (const std::uint32_t router : route) {
+    const std::uint32_t home = partition.home(router);
+    if (home != to && std::count(nodes.begin(), nodes.end(), home) == 0) nodes.push_back(home);
+  }
+  return fmt::format("--via={}", fmt::join(nodes, ","));
+}
+
 }  // namespace
 
 Benchmark pair_benchmark(const Platform& platform, const Arguments& arguments,
                          const BenchRequest& request) {
   const std::string& kind = request.kind;
   const bool bus = kind.rfind("bus-", 0) == 0;
-  const Torus torus(platform);
+  const Topology& topology = topology_of(platform);
   const std::uint32_t from = node_option(platform, arguments, "from");
   if (bus && arguments.given("to")) throw InputError("--to: " + kind + " runs on --from alone");
   const std::uint32_t to = bus                     ? from
                            : arguments.given("to") ? node_option(platform, arguments, "to")
-                                                   : (from + 1) % torus.nodes();
+                                                   : (from + 1) % topology.nodes();
   const bool bus_on_gpu = bus && (kind == "bus-read" ? request.gpu_source() : request.gpu_target());
   if (bus_on_gpu && platform.gpu.direct != GpuDirect::kRdma) {
     throw InputError(
@@ -86,13 +108,17 @@ Benchmark pair_benchmark(const Platform& platform, const Arguments& arguments,
                     "--path host-host, or --set gpu.direct=rdma",
                     request.path, regs::name_of(platform.gpu.direct)));
   }
-  const std::uint32_t hops = torus.hops(from, to);
+  const std::vector<std::uint32_t> route = senders_between(topology, from, to);
+  const auto hops = static_cast<std::uint32_t>(route.size());
   Benchmark benchmark{{"bench", kind, std::to_string(from), std::to_string(to), request.path,
                        request.fill, std::to_string(request.seed)},
                       request.sizes,
                       from,
                       to,
                       from == to ? 1U : 2U};
+  if (kind == "bandwidth" && from != to && !platform.topology.is_grid()) {
+    benchmark.command.insert(benchmark.command.begin() + 1, via_argument(topology, route, to));
+  }
   benchmark.title = bus ? fmt::format("{} on node {}, {}\n", kind, from, request.path)
                         : fmt::format("{} from node {} to node {} (hops: {}), {}\n", kind, from, to,
                                       hops, request.path);

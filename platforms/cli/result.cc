@@ -51,6 +51,26 @@ Json row_of(const MisuseFinding& finding) {
           {"count", finding.count}};
 }
 
+Json row_of(const WaitingBuffer& buffer, const Topology& topology) {
+  const auto node = [&](std::uint32_t address) {
+    const std::optional<std::uint32_t> id = topology.node_at(address);
+    return id ? Json(*id) : Json();
+  };
+  Json row = router_field(topology, buffer.input.router);
+  row["port"] = topology.port_name(buffer.input);
+  row["channel"] = buffer.channel;
+  row["level_bytes"] = buffer.level;
+  row["capacity_bytes"] = buffer.capacity;
+  row["packet"] = {{"source", node(buffer.source)},
+                   {"destination", node(buffer.destination)},
+                   {"bytes", buffer.words * regs::kWordBytes}};
+  for (const auto& [port, channel] : buffer.wanted) {
+    row["waits_for"].push_back(
+        {{"port", topology.port_name({buffer.input.router, port})}, {"channel", channel}});
+  }
+  return row;
+}
+
 // A program may print any bytes, and JSON holds only UTF-8.
 std::string dump(const Json& value, int indent = -1) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -77,6 +97,11 @@ std::string figure(const Json& value, int decimals) {
   return value.is_null() ? "-" : fmt::format("{:.{}f}", value.get<double>(), decimals);
 }
 
+Json router_field(const Topology& topology, std::uint32_t router) {
+  if (router < topology.nodes()) return {{"node", router}};
+  return {{"switch", router - topology.nodes()}};
+}
+
 const char* name_of(RunStatus status) {
   return std::array{"ok", "failed", "deadlock", "timeout"}.at(static_cast<std::size_t>(status));
 }
@@ -90,6 +115,9 @@ std::string to_json_text(const std::string& command, const std::vector<std::stri
   const Outcome& outcome = result.outcome;
   Json document{{"format", kFormat}, {"command", command}, {"status", name_of(outcome.status)}};
   if (outcome.status != RunStatus::kOk) document["diagnosis"] = outcome.diagnosis;
+  for (const WaitingBuffer& buffer : outcome.deadlock_cycle) {
+    document["deadlock_cycle"].push_back(row_of(buffer, topology_of(result.platform.value())));
+  }
   document["arguments"] = arguments;
   document["seed"] = result.seed;
   document["platform"] = result.platform ? to_json(*result.platform) : Json::object();

@@ -39,6 +39,8 @@ struct Cost {
 double nanoseconds(Time time);
 /// A number for a table, or a dash for null.
 std::string figure(const Json& value, int decimals);
+/// The field `node` or `switch`, with its id.
+Json router_field(const Topology& topology, std::uint32_t router);
 const char* name_of(RunStatus status);
 int exit_status(RunStatus status);
 

@@ -7,8 +7,9 @@
 #include <set>
 
 #include "platforms/cli/command.h"
+#include "platforms/config/conflicts.h"
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
-#include "platforms/config/torus_types.h"
 #include "platforms/config/units.h"
 #include "platforms/tools/build_cache.h"
 
@@ -60,6 +61,9 @@ std::vector<std::string> rtl_blocks(const Platform& platform) {
 }
 
 std::unique_ptr<cosim::Bench> make_bench(const std::string& block, const Platform& platform) {
+  if (const auto conflict = config::rtl_router_conflict(platform); conflict && block == "router") {
+    throw InputError(conflict->cause);
+  }
   const NicParams params{platform.nic, {platform.router, platform.link}, platform.bus};
   return block == "link"     ? cosim::make_link_bench(params)
          : block == "router" ? cosim::make_router_bench(params)
@@ -104,7 +108,7 @@ void RtlRun::read_wave_options(const Platform& platform, const Arguments& argume
   arguments.parse("waves-nodes", [&](const std::string& text) {
     if (!arguments.given("waves-nodes")) return;
     for (const std::string& item : config::split(text, ',')) {
-      nodes.insert(config::parse_node(item, platform.topology.dims));
+      nodes.insert(config::parse_node(item, platform.topology));
     }
   });
   const auto [from, to] = arguments.given("waves-window")

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
-#include "platforms/config/torus_types.h"
 #include "platforms/config/units.h"
 #include "platforms/replay/trace_file.h"
 
@@ -49,7 +49,7 @@ void refuse_beside(const Arguments& arguments, const std::string& option,
 
 Destinations read_destinations(const Platform& platform, const Arguments& arguments) {
   Destinations destinations;
-  destinations.dims = platform.topology.dims;
+  destinations.dims = topology_of(platform.topology).dims();
   arguments.parse("pattern", [&](const std::string& text) {
     const std::vector<std::string>& names = pattern_names();
     const std::string name =
@@ -63,7 +63,7 @@ Destinations read_destinations(const Platform& platform, const Arguments& argume
     throw InputError("--" + option + " needs --pattern hotspot");
   }
   destinations.hot_node = arguments.parse("hotspot", [&](const std::string& text) {
-    return config::parse_node(text, destinations.dims);
+    return config::parse_node(text, platform.topology);
   });
   destinations.hot_share = arguments.parse("hotspot-share", parse_share);
   return destinations;
@@ -84,7 +84,7 @@ std::uint32_t read_payload(const Platform& platform, const Arguments& arguments)
 }
 
 std::vector<TracedMessage> read_messages(const Platform& platform, const std::string& path) {
-  std::vector<TracedMessage> messages = read_trace(path, platform.topology.dims);
+  std::vector<TracedMessage> messages = read_trace(path, platform.topology);
   const Time span = messages.back().time - messages.front().time;
   if (span <= kLongestTrafficPhase) return messages;
   throw InputError(fmt::format("{}: its messages span {}, and a trace may span {}",

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "models/packet/packet.h"
-#include "models/router/routing.h"
 #include "platforms/cli/table.h"
 #include "platforms/usage/sram.h"
 
@@ -13,15 +12,29 @@ namespace {
 // Four decimals keep the loads of thousands of links short.
 double rounded_share(double share) { return std::round(share * 1e4) / 1e4; }
 
-Json load_by_port(std::size_t index, const Usage& usage, const Platform& platform) {
-  const auto& dims = platform.topology.dims;
+Json load_by_port(std::size_t index, const Usage& usage, const Topology& topology) {
   Json load{{"row", index}};
   for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
-    std::vector<double> shares(std::size_t{dims[0]} * dims[1] * dims[2]);
+    std::vector<double> shares(topology.nodes());
     for (const auto& [node, times] : usage.wires) {
-      shares.at(node) = rounded_share(usage.share(times[port]));
+      if (port < times.size()) shares.at(node) = rounded_share(usage.share(times[port]));
     }
-    load[torus_port_name(port)] = shares;
+    load[topology.port_name({0, port})] = shares;
+  }
+  return load;
+}
+
+Json load_by_router(std::size_t index, const Usage& usage, const Topology& topology) {
+  Json load{{"row", index}, {"nodes", Json::array()}, {"switches", Json::array()}};
+  for (std::uint32_t router = 0; router < topology.routers(); ++router) {
+    const auto measured = usage.wires.find(router);
+    Json shares = Json::object();
+    for (End end{router, 0}; end.port < topology.ports(router); ++end.port) {
+      if (!topology.far_end(end)) continue;
+      const Time busy = measured != usage.wires.end() ? measured->second.at(end.port) : 0;
+      shares[topology.port_name(end)] = rounded_share(usage.share(busy));
+    }
+    load[router < topology.nodes() ? "nodes" : "switches"].push_back(std::move(shares));
   }
   return load;
 }
@@ -85,7 +98,10 @@ Json UsageReport::add_window(const Usage& usage, Drive drive) {
 }
 
 void UsageReport::add_link_load(std::size_t row, const Usage& usage) {
-  if (!usage.wires.empty()) link_load_.push_back(load_by_port(row, usage, platform_));
+  if (usage.wires.empty()) return;
+  const Topology& topology = topology_of(platform_);
+  link_load_.push_back(platform_.topology.is_grid() ? load_by_port(row, usage, topology)
+                                                    : load_by_router(row, usage, topology));
 }
 
 Json UsageReport::add_row(std::size_t index, const Usage& usage, Drive drive) {
@@ -138,13 +154,18 @@ Json sram_fields(const Platform& platform) {
   const std::vector<SramPart> parts = sram_parts(platform);
   Json fields{{"sram_bits", total_bits(parts)}};
   for (const SramPart& part : parts) fields["sram"][part.name] = part.bits;
+  if (const std::uint64_t bits = switch_sram_bits(platform)) fields["switch_sram_bits"] = bits;
   return fields;
 }
 
 std::string sram_line(const Platform& platform) {
-  const std::uint64_t bits = total_bits(sram_parts(platform));
-  return fmt::format("SRAM per node: {} bits ({:.0f} KiB)\n", bits,
-                     static_cast<double>(bits) / 8 / kKibibyte);
+  const auto line = [](const char* each, std::uint64_t bits) {
+    return fmt::format("SRAM per {}: {} bits ({:.0f} KiB)\n", each, bits,
+                       static_cast<double>(bits) / 8 / kKibibyte);
+  };
+  const std::uint64_t per_switch = switch_sram_bits(platform);
+  return line("node", total_bits(sram_parts(platform))) +
+         (per_switch != 0 ? line("switch", per_switch) : "");
 }
 
 }  // namespace apevp::cli

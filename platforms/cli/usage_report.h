@@ -51,7 +51,7 @@ class UsageReport {
 /// The n-th is the n-th windows of all nodes. If any node marks its windows, only marks count.
 std::vector<Usage> windows_of(const std::vector<HostReport>& hosts);
 
-/// The fields `sram_bits` and `sram`.
+/// The fields `sram_bits`, `sram` and, where there are switches, `switch_sram_bits`.
 Json sram_fields(const Platform& platform);
 std::string sram_line(const Platform& platform);
 

@@ -18,7 +18,15 @@ ape_board describe_board(const Platform& platform, std::uint32_t node) {
   board.max_payload = platform.bus.max_payload;
   board.max_read_request = platform.bus.max_read_request;
   board.node = node;
-  board.torus = Torus(platform).description();
+  const NetworkShape& topology = topology_of(platform);
+  board.torus = topology.description();
+  std::string_view(topology.kind_name()).copy(board.topology, sizeof board.topology - 1);
+  for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
+    topology.port_name({node, port}).copy(board.port_names[port], sizeof board.port_names[0] - 1);
+    const std::optional<End> far = topology.far_end({node, port});
+    if (far) board.cabled_ports |= 1U << port;
+    if (far && far->router >= topology.nodes()) board.switch_ports |= 1U << port;
+  }
   return board;
 }
 
@@ -48,7 +56,7 @@ Board::Board(const sc_core::sc_module_name& name, const Platform& platform, std:
   gpu_.dma().bind(bus_.gpu_dma);
   if (register_log_.enabled()) bus_.observe(register_log_);
   host_->windows().watch([this](Survey& each) { survey(each); },
-                         mapped_node(node, Torus(platform).nodes()));
+                         mapped_node(node, topology_of(platform).nodes()));
 }
 
 void Board::check_misuse(MisuseSink sink) {

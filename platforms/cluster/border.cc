@@ -70,12 +70,14 @@ Packet packet_of(const Parcel& parcel, std::shared_ptr<const Payload> payload) {
 
 }  // namespace
 
-Border::Border(const Network& network) : network_(network), partition_(network.torus().nodes()) {
+Border::Border(const Network& network) : network_(network), partition_(network.partition()) {
   std::set<int> peers;
-  for (std::uint32_t node = partition_.begin(); node < partition_.end(); ++node) {
-    for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
-      const std::uint32_t far = network.torus().far_end({node, port}).node;
-      if (!partition_.has(far)) peers.insert(partition_.owner(far));
+  const Topology& topology = network.topology();
+  for (std::uint32_t router = 0; router < topology.routers(); ++router) {
+    if (!partition_.has(router)) continue;
+    for (std::uint32_t port = 0; port < topology.ports(router); ++port) {
+      const std::optional<End> far = topology.far_end({router, port});
+      if (far && !partition_.has(far->router)) peers.insert(partition_.owner(far->router));
     }
   }
   peers_.assign(peers.begin(), peers.end());

@@ -5,11 +5,10 @@
 
 #include "models/link/post.h"
 #include "platforms/cluster/network.h"
-#include "platforms/cluster/partition.h"
 
 namespace apevp {
 
-/// Carries the messages of the cables that join this rank's nodes to those of other ranks.
+/// Carries the messages of the cables that join this rank's routers to those of other ranks.
 class Border {
  public:
   /// It becomes the post's courier.
@@ -28,7 +27,7 @@ class Border {
   void unpack(std::string_view bytes, SharedPayload& latest) const;
 
   const Network& network_;
-  Partition partition_;
+  const Partition& partition_;
   /// In increasing order. The other vectors go by it.
   std::vector<int> peers_;
   std::vector<std::string> outgoing_;

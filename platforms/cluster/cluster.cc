@@ -16,8 +16,7 @@ namespace apevp {
 namespace {
 
 struct Cluster {
-  explicit Cluster(const Platform& platform)
-      : partition(Torus(platform).nodes()), curfew(platform) {}
+  explicit Cluster(const Platform& platform) : partition(topology_of(platform)), curfew(platform) {}
   Board& board(std::uint32_t node) { return *boards[node - partition.begin()]; }
 
   Partition partition;
@@ -64,9 +63,13 @@ void judge(ClusterRun& run, Stop stop, Time end, const Cluster& cluster) {
   if (unfinished) outcome.simulated = end;
 
   const auto firmware_failed = [](const FirmwareCore::Report& report) { return report.failed; };
+  const Deadlock deadlock = cluster.network->find_deadlock();
   if (interrupt::requested() && unfinished) {
     outcome.status = RunStatus::kFailed;
     outcome.diagnosis = fmt::format("interrupted after {} of simulated time", format_time(end));
+  } else if (deadlock) {
+    // It outranks the software's failure, since the messages in it time out.
+    judge_deadlocked(deadlock, cluster.network->topology(), outcome);
   } else if (any(has_failed) ||
              std::any_of(run.firmware.begin(), run.firmware.end(), firmware_failed)) {
     outcome.status = RunStatus::kFailed;
@@ -85,12 +88,13 @@ void judge(ClusterRun& run, Stop stop, Time end, const Cluster& cluster) {
     if (!run.firmware[node].trouble.empty()) findings.add(node, run.firmware[node].trouble);
   }
   add_findings(run.hosts, findings);
-  if (outcome.status == RunStatus::kDeadlock || interrupt::requested()) {
+  if ((outcome.status == RunStatus::kDeadlock && !deadlock) || interrupt::requested()) {
     for (std::uint32_t node = 0; node < run.hosts.size(); ++node) {
       if (run.hosts[node].exit_code) findings.add(node, run.hosts[node].state);
     }
   }
-  cluster.network->diagnose(findings, cluster.lockstep->at_rest());
+  // While anything still moves, packets that wait their turn are no finding.
+  cluster.network->diagnose(findings, cluster.lockstep->at_rest() && !deadlock);
   outcome.diagnosis += findings.lines();
 }
 
@@ -148,15 +152,19 @@ Stop simulate(Cluster& cluster, Time limit) {
 
 void build(Cluster& cluster, const Platform& platform, const RunOptions& options,
            const NodeSoftware& software) {
-  std::vector<Fabric*> switches(Torus(platform).nodes());
+  std::vector<Fabric*> fabrics(topology_of(platform).nodes());
   for (std::uint32_t node = cluster.partition.begin(); node < cluster.partition.end(); ++node) {
     Board& board = *cluster.boards.emplace_back(std::make_unique<Board>(
         fmt::format("node{}", node).c_str(), platform, node, software, options));
     if (options.record_traffic) board.record_traffic(cluster.traffic);
-    switches[node] = &board.fabric();
+    fabrics[node] = &board.fabric();
   }
-  const Network& network =
-      cluster.network.emplace("cables", platform, options.seed, std::move(switches));
+  const Network& network = cluster.network.emplace(platform, options.seed, std::move(fabrics));
+  for (const std::uint32_t router : network.switches()) {
+    Windows& windows = cluster.board(cluster.partition.home(router)).host().windows();
+    windows.watch_switch([fabric = network.fabric(router)](Survey& each) { fabric->survey(each); },
+                         mapped_node(router, network.topology().nodes()));
+  }
   check_misuse(cluster, options);
   cluster.faults.emplace(platform.faults, network, [&cluster](std::uint32_t node) -> NicModule& {
     return cluster.board(node).nic();
@@ -176,9 +184,11 @@ ClusterRun collect(Cluster& cluster, const RunOptions& options, Time end) {
     run.firmware.push_back(board.firmware().finish(outcome.counters));
     run.hosts.push_back(board.host().report());
     board.count(outcome.counters);
-    options.ports.read(node, board.fabric(), board.nic().interface().endpoint(), end,
-                       outcome.ports);
   }
+  const auto endpoint = [&cluster](std::uint32_t node) -> const Endpoint& {
+    return cluster.board(node).nic().interface().endpoint();
+  };
+  outcome.ports = options.ports.read(*cluster.network, endpoint, end);
   cluster.network->count(outcome.counters);
   cluster.faults->conclude(outcome.counters);
   gather(run);

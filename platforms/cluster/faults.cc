@@ -15,9 +15,9 @@ bool covers(FaultEvent aim, FaultEvent event) {
 }  // namespace
 
 Faults::Faults(const std::vector<Fault>& faults, const Network& network, Nics nics)
-    : network_(network), partition_(network.torus().nodes()), nics_(std::move(nics)) {
+    : network_(network), partition_(network.partition()), nics_(std::move(nics)) {
   for (const Fault& fault : faults) {
-    Aimed& aimed = all_.emplace_back(Aimed{fault, fmt::format("node{}", fault.node)});
+    Aimed& aimed = all_.emplace_back(Aimed{fault, module_name(network.topology(), fault.node)});
     if (!fault.on) {
       scheduler_.at(fault.at, [this, &aimed] { strike_on_time(aimed); });
       times_.insert(fault.at);
@@ -40,8 +40,9 @@ void Faults::strike_on_time(Aimed& aimed) {
   const bool here = partition_.has(fault.node);
   if (!armed_) return;
   if (fault.is_of_link()) {
-    if (here) strike(aimed, fmt::format("the cable at {}", torus_port_name(fault.port)));
-    network_.set_plugged({fault.node, fault.port}, fault.kind == FaultKind::kLinkUp);
+    const End end{fault.node, fault.port};
+    if (here) strike(aimed, "the cable at " + network_.topology().port_name(end));
+    network_.set_plugged(end, fault.kind == FaultKind::kLinkUp);
   } else if (here) {
     strike(aimed, "the network interface");
     nics_(fault.node).interface().reset_unasked();
@@ -103,7 +104,7 @@ void Faults::conclude(Counters& counters) const {
     const std::string cause = aimed.fault.on ? fmt::format("the count reached {}", aimed.seen)
                                              : "the run ended before its time";
     std::cerr << fmt::format("apevp: warning: the fault {} never struck: {}\n",
-                             config::text_of(aimed.fault), cause);
+                             config::text_of(aimed.fault, network_.platform().topology), cause);
   }
 }
 

@@ -46,7 +46,7 @@ class Faults {
 
   Scheduler& scheduler_ = Scheduler::instance();
   const Network& network_;
-  Partition partition_;
+  const Partition& partition_;
   Nics nics_;
   bool armed_ = true;
   std::set<Time> times_;

@@ -57,6 +57,8 @@ void serialize(Archive& archive, FirmwareCore::Report& report) {
 void gather(Outcome& outcome) {
   outcome.counters = gather_sum(std::move(outcome.counters));
   outcome.ports = gather_lists(std::move(outcome.ports));
+  std::stable_sort(outcome.ports.begin(), outcome.ports.end(),
+                   [](const auto& one, const auto& other) { return one.router < other.router; });
   outcome.traffic = gather_lists(std::move(outcome.traffic));
 }
 

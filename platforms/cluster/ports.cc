@@ -3,16 +3,14 @@
 #include <algorithm>
 
 #include "models/ni/endpoint.h"
+#include "platforms/cluster/network.h"
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
-#include "platforms/config/torus_types.h"
 
 namespace apevp {
 namespace {
 
-std::string port_name(std::uint32_t port) {
-  return port < regs::kLinkPorts ? torus_port_name(port)
-                                 : fmt::format("local{}", port - regs::kLinkPorts);
-}
+std::string local_port_name(std::uint32_t index) { return fmt::format("local{}", index); }
 
 void read_link(const LinkControl& link, PortReading& reading) {
   const LinkStats& stats = link.stats();
@@ -35,50 +33,80 @@ void read_local(const LocalPort::Stats& stats, PortReading& reading) {
                       {"buffer_peak_bytes", stats.buffer_peak}};
 }
 
-}  // namespace
-
-void PortSelection::add(const std::string& text, const std::array<std::uint32_t, 3>& dims,
-                        std::uint32_t local_ports) {
-  const std::size_t colon = text.find(':');
-  const std::string node = config::lowercase(config::trim(text.substr(0, colon)));
-  const std::uint32_t id = node == "all" ? kEvery : config::parse_node(node, dims);
-  if (colon == std::string::npos) {
-    wanted_.emplace(id, kEvery);
-    return;
+/// Of the ports that any of these routers has, each once.
+std::vector<std::string> port_names(const Platform& platform, std::uint32_t first,
+                                    std::uint32_t end) {
+  const Topology& topology = topology_of(platform);
+  std::set<std::pair<std::uint32_t, std::string>> ports;
+  for (std::uint32_t router = first; router < end; ++router) {
+    for (End at{router, 0}; at.port < topology.ports(router); ++at.port) {
+      if (topology.far_end(at)) ports.emplace(at.port, topology.port_name(at));
+    }
   }
+  const std::uint32_t locals = first < topology.nodes() ? platform.router.local_ports : 0;
   std::vector<std::string> names;
-  for (std::uint32_t port = 0; port < regs::kLinkPorts + local_ports; ++port) {
-    if (port < regs::kLinkPorts && dims[port / 2] == 1) continue;
-    names.push_back(port_name(port));
-    if (names.back() != config::lowercase(config::trim(text.substr(colon + 1)))) continue;
-    wanted_.emplace(id, port);
-    return;
-  }
-  throw InputError(fmt::format("{} is no port of this platform, which has {}",
-                               config::quote(text.substr(colon + 1)), config::one_of(names)));
+  names.reserve(ports.size() + locals);
+  for (const auto& port : ports) names.push_back(port.second);
+  for (std::uint32_t index = 0; index < locals; ++index) names.push_back(local_port_name(index));
+  return names;
 }
 
-bool PortSelection::has(std::uint32_t node, std::uint32_t port) const {
-  return wanted_.count({node, port}) + wanted_.count({node, kEvery}) +
-             wanted_.count({kEvery, port}) + wanted_.count({kEvery, kEvery}) !=
+}  // namespace
+
+void PortSelection::add(const std::string& text, const Platform& platform) {
+  const Topology& topology = topology_of(platform);
+  const std::size_t colon = text.find(':');
+  const std::string who = config::lowercase(config::trim(text.substr(0, colon)));
+  const std::uint32_t router = who == "all" ? kEvery : config::parse_router(who, platform.topology);
+  if (colon == std::string::npos) {
+    wanted_.emplace(router, "");
+    return;
+  }
+  const std::vector<std::string> names = router == kEvery
+                                             ? port_names(platform, 0, topology.routers())
+                                             : port_names(platform, router, router + 1);
+  const std::string port = config::lowercase(config::trim(text.substr(colon + 1)));
+  if (std::find(names.begin(), names.end(), port) == names.end()) {
+    throw InputError(fmt::format("{} is no port of {}, which has {}",
+                                 config::quote(text.substr(colon + 1)),
+                                 router == kEvery ? "this platform" : topology.router_name(router),
+                                 config::list_ports(names)));
+  }
+  wanted_.emplace(router, port);
+}
+
+bool PortSelection::has(std::uint32_t router, const std::string& port) const {
+  return wanted_.count({router, port}) + wanted_.count({router, ""}) +
+             wanted_.count({kEvery, port}) + wanted_.count({kEvery, ""}) !=
          0;
 }
 
-void PortSelection::read(std::uint32_t node, Fabric& fabric, const Endpoint& endpoint, Time now,
-                         std::vector<PortReading>& readings) const {
-  const std::uint32_t links = fabric.link_ports();
-  for (std::uint32_t port = 0; !wanted_.empty() && port < links + endpoint.ports().size(); ++port) {
-    if (!has(node, port) || (port < links && fabric.link(port) == nullptr)) continue;
-    PortReading& reading = readings.emplace_back();
-    reading.node = node;
-    reading.port = port_name(port);
-    reading.stalled = fabric.router().total_stall(port, now);
-    if (port < links) {
-      read_link(*fabric.link(port), reading);
-    } else {
-      read_local(endpoint.ports()[port - links]->stats(), reading);
+std::vector<PortReading> PortSelection::read(const Network& network, const Endpoints& endpoints,
+                                             Time now) const {
+  const Topology& topology = network.topology();
+  std::vector<PortReading> readings;
+  for (std::uint32_t router = 0; !wanted_.empty() && router < topology.routers(); ++router) {
+    Fabric* fabric = network.fabric(router);
+    if (fabric == nullptr) continue;
+    const std::uint32_t links = fabric->link_ports();
+    const std::size_t locals = router < topology.nodes() ? endpoints(router).ports().size() : 0;
+    for (std::uint32_t port = 0; port < links + locals; ++port) {
+      if (port < links && fabric->link(port) == nullptr) continue;
+      const std::string name =
+          port < links ? topology.port_name({router, port}) : local_port_name(port - links);
+      if (!has(router, name)) continue;
+      PortReading& reading = readings.emplace_back();
+      reading.router = router;
+      reading.port = name;
+      reading.stalled = fabric->router().total_stall(port, now);
+      if (port < links) {
+        read_link(*fabric->link(port), reading);
+      } else {
+        read_local(endpoints(router).ports()[port - links]->stats(), reading);
+      }
     }
   }
+  return readings;
 }
 
 }  // namespace apevp

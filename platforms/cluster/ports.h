@@ -1,7 +1,7 @@
 // The counters of single switch ports, over a whole run.
 #pragma once
 
-#include <array>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,15 +11,16 @@
 namespace apevp {
 
 class Endpoint;
-class Fabric;
+class Network;
+struct Platform;
 
 struct PortReading {
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(node, port, state, counters, stalled);
+    archive(router, port, state, counters, stalled);
   }
 
-  std::uint32_t node = 0;
+  std::uint32_t router = 0;
   /// Such as "x+" or "local0".
   std::string port;
   /// Of a link.
@@ -31,20 +32,20 @@ struct PortReading {
 
 class PortSelection {
  public:
-  /// Takes `all`, `NODE`, `NODE:PORT` or `all:PORT`. Throws InputError.
-  void add(const std::string& text, const std::array<std::uint32_t, 3>& dims,
-           std::uint32_t local_ports);
-  /// Appends the readings of this node's selected ports.
-  void read(std::uint32_t node, Fabric& fabric, const Endpoint& endpoint, Time now,
-            std::vector<PortReading>& readings) const;
+  using Endpoints = std::function<const Endpoint&(std::uint32_t node)>;
+
+  /// Takes `all`, a node or a switch, with or without `:PORT`. Throws InputError.
+  void add(const std::string& text, const Platform& platform);
+  /// Those of this rank's nodes and switches.
+  std::vector<PortReading> read(const Network& network, const Endpoints& endpoints, Time now) const;
 
  private:
   static constexpr std::uint32_t kEvery = ~0U;
 
-  bool has(std::uint32_t node, std::uint32_t port) const;
+  bool has(std::uint32_t router, const std::string& port) const;
 
-  /// Nodes and ports. Either may be kEvery.
-  std::set<std::pair<std::uint32_t, std::uint32_t>> wanted_;
+  /// Routers or kEvery, each with a port's name, or with none for all its ports.
+  std::set<std::pair<std::uint32_t, std::string>> wanted_;
 };
 
 }  // namespace apevp

@@ -9,8 +9,8 @@
 #include <systemc>
 
 #include "models/base/scheduler.h"
-#include "platforms/cluster/torus.h"
 #include "platforms/config/input_error.h"
+#include "platforms/config/places.h"
 #include "platforms/ranks/ranks.h"
 
 namespace apevp {
@@ -34,6 +34,22 @@ std::uint64_t machine_memory() {
   return container != 0 ? std::min(container, physical) : physical;
 }
 
+// A node's estimate has two channels in it. Packets in the buffers are not counted.
+std::uint64_t bytes_beside_nodes(const Platform& platform) {
+  constexpr std::uint64_t kBytesPerSwitch = 8 * kKibibyte;
+  constexpr std::uint64_t kBytesPerSwitchPort = 1536;
+  constexpr std::uint64_t kBytesPerChannel = 256;
+  const Topology& topology = topology_of(platform);
+  const std::uint64_t channels = platform.link.channels;
+  std::uint64_t bytes = (channels - std::min<std::uint64_t>(channels, 2)) * kBytesPerChannel *
+                        regs::kLinkPorts * topology.nodes();
+  for (std::uint32_t router = topology.nodes(); router < topology.routers(); ++router) {
+    bytes += kBytesPerSwitch +
+             topology.ports(router) * (kBytesPerSwitchPort + channels * kBytesPerChannel);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void stop_simulation() {
@@ -49,6 +65,12 @@ void halt_simulation() {
 }
 
 bool halted() { return halt_request; }
+
+void judge_deadlocked(const Deadlock& deadlock, const Topology& topology, Outcome& outcome) {
+  outcome.status = RunStatus::kDeadlock;
+  outcome.diagnosis = deadlock.describe(topology);
+  outcome.deadlock_cycle = deadlock.cycle;
+}
 
 void judge_rtl(cosim::Testbed& rtl, Outcome& outcome) {
   // A `final` block would find fault with a run that was cut short.
@@ -68,16 +90,21 @@ std::uint64_t raise_file_limit() {
   return files.rlim_max;
 }
 
-void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node) {
+void check_fits_machine(const Platform& platform, std::uint64_t bytes_per_node) {
+  const Topology& topology = topology_of(platform);
+  const std::uint64_t nodes = topology.nodes();
+  bytes_per_node += bytes_beside_nodes(platform) / nodes;
   const Ranks& ranks = Ranks::world();
   const std::uint64_t here =
       std::min(nodes, divide_up(nodes, ranks.count()) * ranks.count_on_machine());
   const std::uint64_t available = machine_memory();
   if (here * bytes_per_node <= available) return;
   throw InputError(fmt::format(
-      "topology.dims: {} nodes need about {} MiB, but this machine has {} MiB; mpirun or srun can "
-      "spread them over more machines",
-      here, here * bytes_per_node / kMebibyte, available / kMebibyte));
+      "{}: {} nodes{} need about {} MiB, but this machine has {} MiB; mpirun or srun can spread "
+      "them over more machines",
+      config::shape_key(platform.topology), here,
+      topology.routers() > nodes ? " and their switches" : "", here * bytes_per_node / kMebibyte,
+      available / kMebibyte));
 }
 
 void check_can_run(const Platform& platform, std::uint64_t bytes_per_node) {
@@ -85,7 +112,7 @@ void check_can_run(const Platform& platform, std::uint64_t bytes_per_node) {
   if (Ranks::world().count() > 1 && (rtl.link.any() || rtl.router.any() || rtl.dma.any())) {
     throw InputError("rtl: a run with RTL cannot be spread over ranks; start it as one process");
   }
-  check_fits_machine(Torus(platform).nodes(), bytes_per_node);
+  check_fits_machine(platform, bytes_per_node);
 }
 
 }  // namespace apevp

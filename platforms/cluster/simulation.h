@@ -5,6 +5,7 @@
 
 #include "models/base/counters.h"
 #include "models/base/time.h"
+#include "platforms/cluster/deadlock.h"
 #include "platforms/cluster/misuse_log.h"
 #include "platforms/cluster/ports.h"
 #include "platforms/cluster/recovery.h"
@@ -60,6 +61,7 @@ struct Outcome {
   std::vector<PortReading> ports{};
   std::vector<Awareness> awareness{};
   std::vector<Recovery> recoveries{};
+  std::vector<WaitingBuffer> deadlock_cycle{};
 };
 
 enum class Stop : std::uint8_t { kAtRest, kPaused, kTimeLimit, kDone };
@@ -72,16 +74,18 @@ Time stop_requested_at();
 void halt_simulation();
 bool halted();
 
+/// Makes that the verdict.
+void judge_deadlocked(const Deadlock& deadlock, const Topology& topology, Outcome& outcome);
 /// Ends the RTL's run, and adds its cycles to the counters. Its failure replaces any other verdict.
 void judge_rtl(cosim::Testbed& rtl, Outcome& outcome);
 
 /// Lets the process open as many files as it may, and returns that number.
 std::uint64_t raise_file_limit();
 
-/// Refuses, with an InputError, to build more nodes than the machine has memory for. Under
-/// several ranks, it counts the nodes of those on this machine.
-void check_fits_machine(std::uint64_t nodes, std::uint64_t bytes_per_node);
-/// The same for a platform, which must also be one that the ranks can share.
+/// Refuses, with an InputError, to build more nodes and switches than the machine has memory for.
+/// Under several ranks, it counts the share of those on this machine.
+void check_fits_machine(const Platform& platform, std::uint64_t bytes_per_node);
+/// The same, and the platform must be one that the ranks can share.
 void check_can_run(const Platform& platform, std::uint64_t bytes_per_node);
 
 }  // namespace apevp

@@ -38,6 +38,9 @@ std::optional<Conflict> buffer_conflict(const Platform& platform) {
                               {"link.x.buffer", platform.dimension_links[0].buffer, packet},
                               {"link.y.buffer", platform.dimension_links[1].buffer, packet},
                               {"link.z.buffer", platform.dimension_links[2].buffer, packet},
+                              {"link.host.buffer", platform.class_links[0].buffer, packet},
+                              {"link.local.buffer", platform.class_links[1].buffer, packet},
+                              {"link.global.buffer", platform.class_links[2].buffer, packet},
                               {"link.replay_buffer", platform.link.replay_buffer, packet},
                               {"router.local_buffer", platform.router.local_buffer, packet},
                               {"nic.rx_buffer", platform.nic.rx_buffer, packet},
@@ -67,17 +70,79 @@ std::optional<Conflict> framing_conflict(const Platform& platform) {
 }
 
 std::optional<Conflict> channel_conflict(const Platform& platform) {
-  if (!platform.routes.deadlock_avoidance || platform.link.channels >= 2) return std::nullopt;
-  return Conflict{"link.channels", "router.deadlock_avoidance",
-                  "link.channels is 1, but router.deadlock_avoidance needs 2"};
+  const std::uint32_t given = platform.link.channels;
+  const std::uint32_t limit = given != 0 ? given : regs::kMaxChannels;
+  const std::uint32_t needed = channels_needed(platform);
+  if (needed <= limit) return std::nullopt;
+  const std::uint32_t each = topology_of(platform).channels();
+  const std::uint32_t lanes = platform.router.lanes();
+  const bool adaptive = platform.routes.routing == Routing::kAdaptive;
+  const char* key = each <= limit                 ? "router.virtual_lanes"
+                    : adaptive                    ? "router.routing"
+                    : platform.topology.is_grid() ? "router.deadlock_avoidance"
+                                                  : "topology.kind";
+  std::string need =
+      fmt::format("{}{} need {} on topology.kind {}",
+                  adaptive ? "adaptive routes (router.routing)" : "the routes",
+                  platform.routes.deadlock_avoidance ? " with router.deadlock_avoidance" : "", each,
+                  platform.topology.kind_name());
+  if (lanes > 1) {
+    need +=
+        fmt::format(", in each of the {} lanes of router.virtual_lanes: {} in all", lanes, needed);
+  }
+  return Conflict{"link.channels", key,
+                  needed > regs::kMaxChannels
+                      ? fmt::format("link.channels is at most {}, but {}", regs::kMaxChannels, need)
+                      : fmt::format("link.channels is {}, but {}; auto gives enough", given, need)};
+}
+
+std::optional<Conflict> host_cable_conflict(const Platform& platform) {
+  const LinkChanges& host = platform.class_links[static_cast<std::size_t>(CableClass::kHost)];
+  if (!host.any() || topology_of(platform).switches() != 0) return std::nullopt;
+  const std::string key = host.lanes != 0       ? "link.host.lanes"
+                          : host.lane_rate != 0 ? "link.host.lane_rate"
+                          : host.latency != 0   ? "link.host.latency"
+                                                : "link.host.buffer";
+  return Conflict{key, "topology.kind",
+                  fmt::format("{} is for cables between a node and a switch, but this network "
+                              "(topology.kind {}) has no switches",
+                              key, platform.topology.kind_name())};
 }
 
 }  // namespace
+
+std::uint32_t channels_needed(const Platform& platform) {
+  return topology_of(platform).channels() * platform.router.lanes();
+}
+
+std::optional<Conflict> rtl_router_conflict(const Platform& platform) {
+  const auto lacks = [](const char* key, const char* has, const std::string& asked) {
+    return Conflict{"rtl.router", key,
+                    fmt::format("the router's RTL (rtl.router) {}, but {} {}", has, key, asked)};
+  };
+  if (!platform.topology.is_grid()) {
+    return lacks("topology.kind", "routes only a torus or a mesh",
+                 fmt::format("is {}", platform.topology.kind_name()));
+  }
+  if (platform.routes.routing == Routing::kAdaptive) {
+    return lacks("router.routing", "has only deterministic routes", "is adaptive");
+  }
+  if (platform.router.lanes() > 1) {
+    return lacks("router.virtual_lanes", "has one virtual lane",
+                 fmt::format("asks for {}", platform.router.lanes()));
+  }
+  if (platform.router.detours != Detours::kOn) return std::nullopt;
+  return lacks("router.detours", "takes no detours", "is true");
+}
 
 std::optional<Conflict> find_conflict(const Platform& platform) {
   if (auto conflict = pcie_conflict(platform.bus)) return conflict;
   if (auto conflict = buffer_conflict(platform)) return conflict;
   if (auto conflict = framing_conflict(platform)) return conflict;
+  if (auto conflict = host_cable_conflict(platform)) return conflict;
+  if (platform.rtl.router.any()) {
+    if (auto conflict = rtl_router_conflict(platform)) return conflict;
+  }
   return channel_conflict(platform);
 }
 

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "platforms/config/nearest.h"
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
-#include "platforms/config/torus_types.h"
 
 namespace apevp::config {
 namespace {
@@ -48,11 +48,12 @@ Binding event(Fault& fault) {
           [&fault] { return Json(event_names().at(static_cast<std::size_t>(fault.on.value()))); }};
 }
 
-// The keys of a fault whose kind is known, and whether it waits for an event.
-Parts parts_of(Fault& fault, const TopologyParams& topology) {
+// The keys of a fault whose kind is known, and whether it waits for an event. `entry` is what is
+// being read into it, if anything.
+Parts parts_of(Fault& fault, const TopologyParams& topology, const Node* entry = nullptr) {
   Parts parts{{"at", duration(fault.at, {0, kEndOfTime})},
-              {"node", one_node(fault.node, topology)}};
-  if (fault.is_of_link()) parts.emplace_back("port", cabled_port(fault.port, topology));
+              router_part(fault.node, topology, fault.is_of_link() ? entry : nullptr)};
+  if (fault.is_of_link()) parts.emplace_back("port", cabled_port(fault.port, fault.node, topology));
   parts.emplace_back("kind", choice(fault.kind, kind_names()));
   if (!fault.on) return parts;
   parts.emplace_back("on", event(fault));
@@ -75,7 +76,7 @@ void read_part(const Node& entry, const std::string& name, const Binding& bindin
 }
 
 void refuse_unknown_keys(const Node& entry) {
-  const Names names{"at", "node", "port", "kind", "on", "count"};
+  const Names names{"at", "node", "switch", "port", "kind", "on", "count"};
   for (const Node& given : entry.children) {
     if (std::find(names.begin(), names.end(), given.key) != names.end()) continue;
     throw PartError(fmt::format("unknown key {}; did you mean {}?", quote(given.key),
@@ -105,7 +106,7 @@ Fault read_fault(const Node& entry, const TopologyParams& topology) {
   if (reset ? has("on") || has("count") : !fault.is_of_link()) {
     fault.on = events_of(fault.kind).first;
   }
-  const Parts parts = parts_of(fault, topology);
+  const Parts parts = parts_of(fault, topology, &entry);
   refuse_keys_of_other_kinds(entry, parts, fault.kind);
   if (!fault.is_of_link() && !has("at") && !has("count")) {
     throw PartError("this fault lacks its aim: 'at' (a time), 'count' (from 1) or both",
@@ -130,7 +131,9 @@ const std::string& name_of(FaultKind kind) {
   return kind_names().at(static_cast<std::size_t>(kind));
 }
 
-std::string text_of(Fault fault) { return flow_text(write_fault(fault, {})); }
+std::string text_of(Fault fault, const TopologyParams& topology) {
+  return flow_text(write_fault(fault, topology));
+}
 
 Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology) {
   const auto read = [&faults, &topology](const Node& node) {
@@ -146,7 +149,8 @@ Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology) {
     return list;
   };
   return {fmt::format("a list, each with node (an id or coordinates), kind ({}) and at (a time); a "
-                      "link's has port, and the others may have on ({}) and count",
+                      "link's has port, and switch may take the place of node; the others may have "
+                      "on ({}) and count",
                       one_of(kind_names()), one_of(event_names())),
           read, write, true};
 }

@@ -10,6 +10,6 @@ Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology);
 
 const std::string& name_of(FaultKind kind);
 /// On one line, as a platform file has it.
-std::string text_of(Fault fault);
+std::string text_of(Fault fault, const TopologyParams& topology);
 
 }  // namespace apevp::config

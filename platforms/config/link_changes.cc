@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "platforms/config/nearest.h"
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
-#include "platforms/config/torus_types.h"
 
 namespace apevp {
 namespace {
@@ -21,15 +21,6 @@ std::uint32_t position_of(const Dims& dims, std::uint32_t node, std::uint32_t di
   return node / stride_of(dims, dimension) % dims[dimension];
 }
 
-// A cable goes by the end that is on a plus port.
-std::pair<std::uint32_t, std::uint32_t> plus_end(const Dims& dims, std::uint32_t node,
-                                                 std::uint32_t port) {
-  if (port % 2 == 0) return {node, port};
-  const std::uint32_t stride = stride_of(dims, port / 2);
-  const bool wraps = position_of(dims, node, port / 2) == 0;
-  return {wraps ? node + (dims[port / 2] - 1) * stride : node - stride, port - 1};
-}
-
 void apply(const LinkChanges& changes, LinkParams& link) {
   if (changes.lanes != 0) link.lanes = changes.lanes;
   if (changes.lane_rate != 0) link.lane_rate = changes.lane_rate;
@@ -39,26 +30,55 @@ void apply(const LinkChanges& changes, LinkParams& link) {
 
 }  // namespace
 
-LinkParams link_at(const Platform& platform, std::uint32_t node, std::uint32_t port) {
-  const Dims& dims = platform.topology.dims;
-  const std::uint32_t dimension = port / 2;
-  LinkParams link = platform.link;
-  apply(platform.dimension_links[dimension], link);
-  const LinkExceptions& links = platform.links;
-  if (links.tiers.empty() && links.cables.empty()) return link;
-  const auto cable = plus_end(dims, node, port);
-  const std::uint32_t next = (position_of(dims, cable.first, dimension) + 1) % dims[dimension];
-  for (const LinkExceptions::Tier& tier : links.tiers) {
-    if (tier.dimension == dimension && next % tier.every == 0) apply(tier.changes, link);
+End first_end(const TopologyParams& topology, End one, End other) {
+  if (topology.is_grid()) return one.port % 2 == 0 ? one : other;
+  return std::min(one, other);
+}
+
+CableClass class_of(const NetworkShape& topology, End one, End other) {
+  const std::uint32_t nodes = topology.nodes();
+  if ((one.router < nodes) != (other.router < nodes)) return CableClass::kHost;
+  const TopologyParams& params = topology.params();
+  if (params.kind != TopologyKind::kDragonfly && params.kind != TopologyKind::kDragonflyPlus) {
+    return CableClass::kLocal;
   }
-  if (const auto own = links.cables.find(cable); own != links.cables.end()) {
+  // Switches are numbered group by group.
+  const auto group = [&](End end) {
+    return (end.router - nodes) / (topology.switches() / params.groups);
+  };
+  return group(one) == group(other) ? CableClass::kLocal : CableClass::kGlobal;
+}
+
+LinkParams link_at(const Platform& platform, std::uint32_t router, std::uint32_t port) {
+  LinkParams link = platform.link;
+  if (!links_differ(platform)) return link;
+  const NetworkShape& topology = topology_of(platform);
+  const End end{router, port};
+  const std::uint32_t dimension = end.port / 2;
+  const bool grid = platform.topology.is_grid();
+  if (grid) apply(platform.dimension_links[dimension], link);
+  const std::optional<End> far = topology.far_end(end);
+  if (!far) return link;
+  const End first = first_end(platform.topology, end, *far);
+  if (grid) {
+    const Dims& dims = platform.topology.dims;
+    const std::uint32_t next = (position_of(dims, first.router, dimension) + 1) % dims[dimension];
+    for (const LinkExceptions::Tier& tier : platform.links.tiers) {
+      if (tier.dimension == dimension && next % tier.every == 0) apply(tier.changes, link);
+    }
+  } else {
+    const CableClass its_class = class_of(topology, end, *far);
+    apply(platform.class_links[static_cast<std::size_t>(its_class)], link);
+  }
+  const auto& cables = platform.links.cables;
+  if (const auto own = cables.find({first.router, first.port}); own != cables.end()) {
     apply(own->second, link);
   }
   return link;
 }
 
 bool links_differ(const Platform& platform) {
-  const auto& all = platform.dimension_links;
+  const auto& all = platform.topology.is_grid() ? platform.dimension_links : platform.class_links;
   return !platform.links.tiers.empty() || !platform.links.cables.empty() ||
          std::any_of(all.begin(), all.end(), [](const LinkChanges& each) { return each.any(); });
 }
@@ -66,20 +86,16 @@ bool links_differ(const Platform& platform) {
 namespace config {
 namespace {
 
-using LinkParts = std::vector<std::pair<std::string, Binding>>;
-
 constexpr std::size_t kMostTiers = 64;
-
-LinkParts change_parts(LinkChanges& changes) {
-  return {{"lanes", or_auto(count, changes.lanes, kLinkLanes)},
-          {"lane_rate", or_auto(rate, changes.lane_rate, kRate)},
-          {"latency", or_auto(duration, changes.latency, kLinkLatency)},
-          {"buffer", or_auto(size, changes.buffer, kPacketBuffer)}};
-}
 
 LinkParts tier_parts(LinkExceptions::Tier& tier) {
   return {{"dimension", choice(tier.dimension, {"x", "y", "z"})},
           {"every", count(tier.every, {1, regs::router::kRingPosition.max() + 1})}};
+}
+
+LinkParts cable_parts(End& end, const TopologyParams& topology, const Node* entry) {
+  return {router_part(end.router, topology, entry),
+          {"port", cabled_port(end.port, end.router, topology)}};
 }
 
 // Reads the parts that say which links are meant, of which the last may be `optional`, and then
@@ -94,18 +110,19 @@ void read_link_entry(const Node& entry, LinkParts parts, const std::string& opti
   std::vector<std::string> names;
   for (const auto& part : parts) names.push_back(part.first);
   for (const Node& given : entry.children) {
-    const auto name = std::find(names.begin(), names.end(), given.key);
-    if (name == names.end()) {
-      throw PartError(fmt::format("an entry with '{}' has no key {}; did you mean {}?", names[0],
-                                  quote(given.key), nearest_name(given.key, names)),
-                      given.line);
-    }
+    if (std::find(names.begin(), names.end(), given.key) != names.end()) continue;
+    throw PartError(fmt::format("an entry with '{}' has no key {}; did you mean {}?", names[0],
+                                quote(given.key), nearest_name(given.key, names)),
+                    given.line);
+  }
+  for (const auto& [name, binding] : parts) {
+    const Node* given = entry.find(name);
     try {
-      parts[name - names.begin()].second.read(given);
+      if (given != nullptr) binding.read(*given);
     } catch (const PartError&) {
       throw;
     } catch (const InputError& error) {
-      throw PartError(fmt::format("{}: {}", given.key, error.what()), given.line);
+      throw PartError(fmt::format("{}: {}", name, error.what()), given->line);
     }
   }
   if (changes.any()) return;
@@ -113,14 +130,13 @@ void read_link_entry(const Node& entry, LinkParts parts, const std::string& opti
 }
 
 void read_link_exception(const Node& entry, const TopologyParams& topology, LinkExceptions& links) {
-  if (entry.find("node") != nullptr || entry.find("port") != nullptr) {
-    std::uint32_t node = 0;
-    std::uint32_t port = 0;
+  const auto has = [&entry](const char* name) { return entry.find(name) != nullptr; };
+  if (has("node") || has("switch") || has("port")) {
+    End end;
     LinkChanges changes;
-    read_link_entry(entry,
-                    {{"node", one_node(node, topology)}, {"port", cabled_port(port, topology)}}, "",
-                    changes);
-    if (links.cables.emplace(plus_end(topology.dims, node, port), changes).second) return;
+    read_link_entry(entry, cable_parts(end, topology, &entry), "", changes);
+    end = first_end(topology, end, topology_of(topology).far_end(end).value());
+    if (links.cables.emplace(std::pair{end.router, end.port}, changes).second) return;
     throw PartError("an earlier entry names this cable, by this end or the other", entry.line);
   }
   if (entry.kind != Node::Kind::kMap) {
@@ -128,6 +144,13 @@ void read_link_exception(const Node& entry, const TopologyParams& topology, Link
         "an entry looks like {dimension: x, every: 4, latency: 1 us} or {node: 0, port: x+, "
         "buffer: 8 KiB}",
         entry.line);
+  }
+  if (!topology.is_grid()) {
+    throw PartError(fmt::format("an entry names a node or a switch, and a port: topology.kind is "
+                                "{}, which has no dimensions; link.host, link.local and "
+                                "link.global set apart its classes of cable",
+                                topology.kind_name()),
+                    entry.line, "topology.kind");
   }
   if (links.tiers.size() == kMostTiers) {
     throw PartError(fmt::format("more than {} entries name a dimension", kMostTiers), entry.line);
@@ -147,6 +170,13 @@ Json write_link_entry(const LinkParts& selection, LinkChanges changes) {
 
 }  // namespace
 
+LinkParts change_parts(LinkChanges& changes) {
+  return {{"lanes", or_auto(count, changes.lanes, kLinkLanes)},
+          {"lane_rate", or_auto(rate, changes.lane_rate, kRate)},
+          {"latency", or_auto(duration, changes.latency, kLinkLatency)},
+          {"buffer", or_auto(size, changes.buffer, kPacketBuffer)}};
+}
+
 Binding link_list(LinkExceptions& links, const TopologyParams& topology) {
   const auto read = [&links, &topology](const Node& node) {
     if (node.kind != Node::Kind::kList) throw InputError("expected a list, or [] for none");
@@ -157,14 +187,14 @@ Binding link_list(LinkExceptions& links, const TopologyParams& topology) {
     Json list = Json::array();
     for (auto& tier : links.tiers) list.push_back(write_link_entry(tier_parts(tier), tier.changes));
     for (const auto& [cable, changes] : links.cables) {
-      auto [node, port] = cable;
-      list.push_back(write_link_entry(
-          {{"node", one_node(node, topology)}, {"port", cabled_port(port, topology)}}, changes));
+      End end{cable.first, cable.second};
+      list.push_back(write_link_entry(cable_parts(end, topology, nullptr), changes));
     }
     return list;
   };
   return {
-      "a list, each with dimension and perhaps every, or with node and port; and with any of "
+      "a list, each with dimension and perhaps every, or with node or switch, and port; and with "
+      "any of "
       "lanes, lane_rate, latency and buffer",
       read, write, true};
 }

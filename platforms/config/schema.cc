@@ -9,6 +9,7 @@
 #include "platforms/config/fault_type.h"
 #include "platforms/config/firmware_type.h"
 #include "platforms/config/link_changes.h"
+#include "platforms/config/places.h"
 #include "platforms/config/torus_types.h"
 #include "platforms/topology/flaws.h"
 #include "platforms/topology/managed_shape.h"
@@ -256,8 +257,10 @@ std::vector<Key> link_keys(LinkParams& link) {
       {"link.training_time", duration(link.training_time, kDelay), "Time to bond the lanes."},
       {"link.bit_error_rate", probability(link.bit_error_rate),
        "Chance that any one bit of a link word is flipped.", framed},
-      {"link.channels", count(link.channels, {1, regs::kMaxChannels}),
-       "Virtual channels. At least 2 with `router.deadlock_avoidance`."},
+      {"link.channels", or_auto(count, link.channels, {1, regs::kMaxChannels}),
+       "Virtual channels. The presets have `auto`: as many as the routes need in all virtual "
+       "lanes, "
+       "and at least 2."},
       {"link.buffer", size(link.buffer, kPacketBuffer),
        "Receive buffer per virtual channel, headers and footers included. At least one whole "
        "packet."},
@@ -277,21 +280,26 @@ std::vector<Key> link_keys(LinkParams& link) {
 
 std::vector<Key> link_exception_keys(Platform& platform) {
   std::vector<Key> keys;
+  const auto add = [&keys](const std::string& which, LinkChanges& changes, const char* doc,
+                           const std::vector<std::string>& kinds) {
+    for (const auto& [name, binding] : change_parts(changes)) {
+      keys.push_back({("link." + which + '.') += name, binding, doc, {"topology.kind", kinds}});
+    }
+  };
   for (std::size_t dimension = 0; dimension < platform.dimension_links.size(); ++dimension) {
-    LinkChanges& changes = platform.dimension_links[dimension];
-    const std::string prefix = std::string("link.") + "xyz"[dimension] + '.';
-    keys.insert(keys.end(), {{prefix + "lanes", or_auto(count, changes.lanes, kLinkLanes),
-                              "In place of `link.lanes` along this dimension."},
-                             {prefix + "lane_rate", or_auto(rate, changes.lane_rate, kRate),
-                              "In place of `link.lane_rate` along this dimension."},
-                             {prefix + "latency", or_auto(duration, changes.latency, kLinkLatency),
-                              "In place of `link.latency` along this dimension."},
-                             {prefix + "buffer", or_auto(size, changes.buffer, kPacketBuffer),
-                              "In place of `link.buffer` along this dimension."}});
+    add({"xyz"[dimension]}, platform.dimension_links[dimension],
+        "In place of that of `link`, along this dimension.", {"torus", "mesh"});
   }
-  keys.push_back(
-      {"links", link_list(platform.links, platform.topology),
-       "Tiers of cables, or single ones, that differ from the rest of their dimension."});
+  const std::vector<std::string> others{"hypercube",      "fat-tree", "dragonfly",
+                                        "dragonfly-plus", "pdn",      "cables"};
+  auto& [host, local, global] = platform.class_links;
+  add("host", host, "In place of that of `link`, between a node and a switch.", others);
+  add("local", local, "In place of that of `link`, for cables that are neither host nor global.",
+      others);
+  add("global", global, "In place of that of `link`, between groups.",
+      {"dragonfly", "dragonfly-plus"});
+  keys.push_back({"links", link_list(platform.links, platform.topology),
+                  "Tiers of cables, or single ones, that differ from the rest."});
   return keys;
 }
 

@@ -206,6 +206,7 @@ Platform Settings::resolve() const {
   if (const std::optional<Conflict> conflict = find_conflict(platform)) {
     refuse_pair(conflict->key, conflict->other_key, conflict->cause);
   }
+  if (platform.link.channels == 0) platform.link.channels = std::max(2U, channels_needed(platform));
   return platform;
 }
 

@@ -150,6 +150,14 @@ Binding probability(double& field) {
           [&field] { return Json(field); }};
 }
 
+std::vector<std::string> items_of(const Node& node) {
+  if (node.kind == Node::Kind::kMap) throw InputError("expected a list, not a map");
+  if (node.kind != Node::Kind::kList) return split(node.scalar(), ',');
+  std::vector<std::string> items;
+  for (const Node& child : node.children) items.push_back(child.scalar());
+  return items;
+}
+
 std::string flow_text(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_float()) return fmt::format("{}", value.get<double>());

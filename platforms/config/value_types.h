@@ -82,6 +82,8 @@ Binding choice(IntegerField field, const std::vector<std::string>& names);
 Binding flag(bool& field);
 Binding probability(double& field);
 
+/// Of a YAML list, or of one text with commas.
+std::vector<std::string> items_of(const Node& node);
 /// A value on one line, as `--set` takes it.
 std::string flow_text(const Json& value);
 

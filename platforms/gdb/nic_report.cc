@@ -144,13 +144,15 @@ std::string report_tlb(const NicModule& nic) {
   return text;
 }
 
-std::string report_links(const NicModule& nic) {
+std::string report_links(NicModule& nic) {
   namespace reg = regs::link;
+  const Fabric& fabric = nic.fabric();
   const RegisterFile& file = nic.register_file();
   std::string text;
   for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
     const auto state = static_cast<LinkState>(reg::kStatusState.get(file.peek(reg::kStatus, port)));
-    text += fmt::format("  {}{}: {}", "xyz"[port / 2], "+-"[port % 2], describe(state));
+    text += fmt::format("  {}: {}", fabric.topology()->port_name({fabric.index(), port}),
+                        describe(state));
     if (state != LinkState::kAbsent) {
       text +=
           fmt::format("; packets: {} sent, {} received; {} retries, {} faults",

@@ -9,6 +9,6 @@ namespace apevp::gdb {
 std::string report_registers(const NicModule& nic, const std::string& prefix);
 std::string report_rings(const NicModule& nic, HostBus& bus);
 std::string report_tlb(const NicModule& nic);
-std::string report_links(const NicModule& nic);
+std::string report_links(NicModule& nic);
 
 }  // namespace apevp::gdb

@@ -3,8 +3,8 @@
 #include <fstream>
 
 #include "platforms/cluster/simulation.h"
-#include "platforms/cluster/torus.h"
 #include "platforms/config/input_error.h"
+#include "platforms/config/places.h"
 #include "platforms/native/native_host.h"
 #include "platforms/ranks/ranks.h"
 
@@ -18,7 +18,8 @@ Result call_host(Arguments... arguments) {
 
 /// Each node maps a stack, a heap, and its copies of so many programs. Returns how many guard pages
 /// each heap can afford from the mappings that are left.
-std::size_t share_process_limits(std::uint64_t nodes, std::uint64_t programs) {
+std::size_t share_process_limits(const Platform& platform, std::uint64_t programs) {
+  const std::uint64_t nodes = divide_up(topology_of(platform).nodes(), Ranks::world().count());
   constexpr std::uint64_t kMappingsPerProgram = 5;
   constexpr std::uint64_t kOtherMappings = 5;
   // Its own, the one that it cuts off, and as many for the holes that freed blocks leave.
@@ -26,8 +27,8 @@ std::size_t share_process_limits(std::uint64_t nodes, std::uint64_t programs) {
   constexpr std::uint64_t kReserve = 256;
   const auto require = [&](std::uint64_t needed, std::uint64_t limit, const char* what) {
     if (needed <= limit) return;
-    throw InputError(fmt::format("topology.dims: {} native hosts need {} of at least {}, not {}",
-                                 nodes, what, needed, limit));
+    throw InputError(fmt::format("{}: {} native hosts need {} of at least {}, not {}",
+                                 config::shape_key(platform.topology), nodes, what, needed, limit));
   };
   require(programs * std::min<std::uint64_t>(nodes, NativeProgram::kDebuggableCopies) + kReserve,
           raise_file_limit(), "a limit on open files (ulimit -Hn)");
@@ -47,8 +48,7 @@ HostFactory native_hosts(const Platform& platform, const Job& job, const Firmwar
   }
   const bool loads_firmware =
       platform.firmware.kind == FirmwareChoice::Kind::kNative && !job.firmware.empty();
-  const std::size_t guards = share_process_limits(
-      divide_up(Torus(platform).nodes(), Ranks::world().count()), loads_firmware ? 2 : 1);
+  const std::size_t guards = share_process_limits(platform, loads_firmware ? 2 : 1);
   return [&, guards](const char* name, const ape_board& board) {
     return std::make_unique<NativeHost>(name, platform, board, program, firmware, job.arguments,
                                         job.echo_of(board.node), guards);

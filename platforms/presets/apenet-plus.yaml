@@ -88,7 +88,7 @@ link:
   max_skew: 20 ns            # estimate
   training_time: 1 us        # setting: short, to keep boots quick
   bit_error_rate: 0          # setting
-  channels: 2                # unconfirmed [P2P]
+  channels: auto             # unconfirmed [P2P]: the card has 2, as auto gives on a torus
   buffer: 16 KiB             # unconfirmed [LINK]: 1024 words
   replay_buffer: auto        # estimate
   retry_timeout: auto        # estimate

@@ -35,5 +35,5 @@ link:
   lane_rate: 16 Gb/s         # confirmed [EXAWEB]
   encoding: 64b66b           # unconfirmed [EXA18]
   latency: 120 ns            # unconfirmed [EXA23]
-  channels: 2                # confirmed [KARMA]
+  channels: auto             # confirmed [KARMA]: the card has 2, as auto gives on a torus
   buffer: 8 KiB              # estimate: as in the later [APEIRON]

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <utility>
 
+#include "platforms/config/places.h"
 #include "platforms/config/text.h"
-#include "platforms/config/torus_types.h"
 #include "platforms/config/units.h"
 #include "platforms/replay/trace_file.h"
 
@@ -132,11 +132,11 @@ std::uint32_t CellReader::node(std::string_view cell) {
     if (read.ec != std::errc{} || position >= radix) break;
     id += position * std::exchange(stride, stride * radix);
     if (read.ptr == last) return id;
-    if (*read.ptr != ',') break;
+    if (*read.ptr != ',' || !topology_.is_grid()) break;
     for (next = read.ptr + 1; next != last && *next == ' ';) ++next;
   }
   // This is many times slower, but knows the rarer spellings and what to say of a mistake.
-  return config::parse_node(std::string(cell), dims_);
+  return config::parse_node(std::string(cell), topology_);
 }
 
 CellReader::Number CellReader::scan(std::string_view cell, bool expects_whole) {

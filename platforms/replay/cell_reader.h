@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "models/base/time.h"
+#include "platforms/config/platform.h"
 
 namespace apevp::replay {
 
@@ -13,8 +14,8 @@ namespace apevp::replay {
 /// comma. Each function throws an InputError that gives the cause but not the place.
 class CellReader {
  public:
-  CellReader(char separator, const std::array<std::uint32_t, 3>& dims)
-      : separator_(separator), dims_(dims) {}
+  CellReader(char separator, const TopologyParams& topology)
+      : separator_(separator), topology_(topology), dims_(topology_of(topology).dims()) {}
 
   /// To the nearest picosecond. `unit` applies to a cell that names none.
   Time time(std::string_view cell, Time unit);
@@ -45,6 +46,7 @@ class CellReader {
   char guess_decimal_mark(std::string_view numeral, char mark, bool expects_whole);
 
   char separator_;
+  const TopologyParams& topology_;
   std::array<std::uint32_t, 3> dims_;
   /// 0 until a cell shows it.
   char decimal_mark_ = 0;

@@ -59,10 +59,9 @@ TracedMessage read_message(const Row& cells, const Layout& layout, replay::CellR
   }
 }
 
-std::vector<TracedMessage> read_messages(replay::CsvRows& rows,
-                                         const std::array<std::uint32_t, 3>& dims) {
+std::vector<TracedMessage> read_messages(replay::CsvRows& rows, const TopologyParams& topology) {
   const Layout layout = replay::take_layout(rows);
-  replay::CellReader reader(layout.separator, dims);
+  replay::CellReader reader(layout.separator, topology);
   std::vector<TracedMessage> messages;
   for (Row cells; !rows.at_end();) {
     rows.take(layout.separator, cells);
@@ -88,18 +87,17 @@ void sort_stably(std::vector<TracedMessage>& messages, Less less) {
 
 }  // namespace
 
-std::vector<TracedMessage> read_trace(const std::string& path,
-                                      const std::array<std::uint32_t, 3>& dims) {
-  return parse_trace(config::read_file(path, kLargestTraceFile), path, dims);
+std::vector<TracedMessage> read_trace(const std::string& path, const TopologyParams& topology) {
+  return parse_trace(config::read_file(path, kLargestTraceFile), path, topology);
 }
 
 std::vector<TracedMessage> parse_trace(std::string contents, const std::string& path,
-                                       const std::array<std::uint32_t, 3>& dims) {
+                                       const TopologyParams& topology) {
   const std::string text = replay::decode_text(std::move(contents));
   replay::CsvRows rows(text);
   try {
     refuse_other_formats(text, rows);
-    std::vector<TracedMessage> messages = read_messages(rows, dims);
+    std::vector<TracedMessage> messages = read_messages(rows, topology);
     sort_stably(messages, [](const auto& a, const auto& b) { return a.time < b.time; });
     return messages;
   } catch (const InputError& error) {

@@ -50,7 +50,7 @@ class Experiment {
 
   RunOptions options_;
   const TrafficParams& params_;
-  Torus torus_;
+  const Topology& topology_;
   Time word_time_;
   Time local_word_time_;
   Time training_time_;
@@ -72,18 +72,18 @@ Experiment::Experiment(const Platform& platform, const RunOptions& options,
                        const TrafficParams& params)
     : options_(options),
       params_(params),
-      torus_(platform),
+      topology_(topology_of(platform)),
       word_time_(platform.link.word_clock().period),
       local_word_time_(Clock::of(platform.router.clock).cycles(kWordBytes) /
                        platform.router.local_width),
       training_time_(platform.link.training_time),
-      builder_("nodes", platform, options_, torus_) {
-  const Partition partition(torus_.nodes());
-  std::vector<Fabric*> switches(torus_.nodes());
+      builder_("nodes", platform, options_, topology_) {
+  const Partition partition(topology_);
+  std::vector<Fabric*> fabrics(topology_.nodes());
   for (std::uint32_t node = partition.begin(); node < partition.end(); ++node) {
-    switches[node] = &nodes_.emplace_back(&builder_.build(node, flow_))->fabric();
+    fabrics[node] = &nodes_.emplace_back(&builder_.build(node, flow_))->fabric();
   }
-  network_.emplace("cables", platform, options.seed, std::move(switches));
+  network_.emplace(platform, options.seed, std::move(fabrics));
   faults_.emplace(platform.faults, *network_);
   lockstep_.emplace(*network_, [this](Time now) { report(now); });
 }
@@ -153,7 +153,7 @@ Stop Experiment::try_load(double load, Time light_transit) {
 
 // In which all nodes together make so many packets.
 Time Experiment::time_for(double packets, double load) const {
-  const double words = packets * packet_words(params_.payload, false) / load / torus_.nodes();
+  const double words = packets * packet_words(params_.payload, false) / load / topology_.nodes();
   return static_cast<Time>(
       std::min<double>(std::ceil(words) * static_cast<double>(word_time_), kLongestTrafficPhase));
 }
@@ -184,7 +184,11 @@ Stop Experiment::run_load(double load, Time warmup, Time duration, Drain policy)
   } else {
     point.cut_short = policy == Drain::kUnlessSaturated;
     for (TrafficNode* node : nodes_) node->drop_queue();
-    if (lockstep_->at_rest()) stop = drain();  // which tells a deadlock from an empty network
+    if (lockstep_->at_rest()) {
+      stop = drain();  // which tells stuck packets from an empty network
+    } else if (network_->find_deadlock()) {
+      stop = Stop::kAtRest;  // as a part of it is
+    }
   }
   point.transit = point.tally.transit(lockstep_->now() - flow_.start);
   run_.points.push_back(std::move(point));
@@ -248,13 +252,21 @@ void Experiment::restart_meters() {
   for (TrafficNode* node : nodes_) {
     Usage::restart([node](Survey& survey) { node->survey(survey); }, lockstep_->now());
   }
+  for (const std::uint32_t router : network_->switches()) {
+    Usage::restart([&](Survey& survey) { network_->fabric(router)->survey(survey); },
+                   lockstep_->now());
+  }
 }
 
 Usage Experiment::read_meters(Time begin) {
   Usage usage;
   for (TrafficNode* node : nodes_) {
     usage.read([node](Survey& survey) { node->survey(survey); }, begin, lockstep_->now(),
-               mapped_node(node->id(), torus_.nodes()));
+               mapped_node(node->id(), topology_.nodes()));
+  }
+  for (const std::uint32_t router : network_->switches()) {
+    usage.read([&](Survey& survey) { network_->fabric(router)->survey(survey); }, begin,
+               lockstep_->now(), mapped_node(router, topology_.nodes()));
   }
   return gather_sum(std::move(usage));
 }
@@ -276,7 +288,7 @@ bool Experiment::fills_a_local_port(const TrafficPoint& point) const {
 
 double Experiment::load_of(std::uint64_t words, Time time) const {
   return static_cast<double>(words) * static_cast<double>(word_time_) / static_cast<double>(time) /
-         torus_.nodes();
+         topology_.nodes();
 }
 
 void Experiment::report(Time now) const {
@@ -291,11 +303,11 @@ void Experiment::report(Time now) const {
 Outcome Experiment::judge(Stop stop) {
   Outcome outcome;
   outcome.simulated = lockstep_->now();
-  for (TrafficNode* node : nodes_) {
-    node->count(outcome.counters);
-    options_.ports.read(node->id(), node->fabric(), node->endpoint(), outcome.simulated,
-                        outcome.ports);
-  }
+  for (TrafficNode* node : nodes_) node->count(outcome.counters);
+  const auto endpoint = [this](std::uint32_t node) -> const Endpoint& {
+    return nodes_[node - network_->partition().begin()]->endpoint();
+  };
+  outcome.ports = options_.ports.read(*network_, endpoint, outcome.simulated);
   network_->count(outcome.counters);
   faults_->conclude(outcome.counters);
   gather(outcome);
@@ -304,13 +316,16 @@ Outcome Experiment::judge(Stop stop) {
   } else if (stop != Stop::kDone) {
     const std::uint64_t under_way =
         outcome.counters["packets_sent"] - outcome.counters["packets_delivered"];
+    const Deadlock deadlock = network_->find_deadlock();
+    // While anything still moves, packets that wait their turn are no finding.
     Findings findings;
-    network_->diagnose(findings, lockstep_->at_rest());
+    network_->diagnose(findings, lockstep_->at_rest() && !deadlock);
     outcome.status = stop == Stop::kAtRest ? RunStatus::kDeadlock : RunStatus::kTimeout;
     outcome.diagnosis =
         stop == Stop::kAtRest
             ? fmt::format("{} packets are in the network, and none can move", under_way)
             : fmt::format("the time limit of {} has come", spell_time(options_.time_limit));
+    if (deadlock) judge_deadlocked(deadlock, topology_, outcome);
     outcome.diagnosis += findings.lines();
   }
   judge_rtl(*options_.rtl, outcome);
@@ -324,7 +339,7 @@ TrafficRun run_traffic(const Platform& platform, const RunOptions& options,
   for (const Fault& fault : platform.faults) {
     if (fault.is_of_link()) continue;
     throw InputError(fmt::format("faults: traffic runs the network alone, so it has no NIC for {}",
-                                 config::text_of(fault)));
+                                 config::text_of(fault, platform.topology)));
   }
   check_can_run(platform, TrafficNodeBuilder::needs_modules(platform) ? kBytesPerModuleNode
                                                                       : kBytesPerBareNode);

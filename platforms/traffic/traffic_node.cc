@@ -2,10 +2,10 @@
 
 namespace apevp {
 
-TrafficNode::TrafficNode(Fabric& fabric, const Platform& platform, const Torus& torus,
+TrafficNode::TrafficNode(Fabric& fabric, const Platform& platform, const Topology& topology,
                          std::uint32_t node, Flow& flow)
     : flow_(flow),
-      torus_(torus),
+      topology_(topology),
       cursor_{node},
       free_ports_(platform.router.local_ports),
       name_(fmt::format("node{}", node)),
@@ -19,12 +19,9 @@ TrafficNode::TrafficNode(Fabric& fabric, const Platform& platform, const Torus& 
           [this](const Endpoint::Arrival& arrival) { receive(arrival); }) {}
 
 void TrafficNode::power_on() {
-  endpoint_.set_address(torus_.address(id()));
+  endpoint_.set_address(topology_.address(id()));
   endpoint_.open();
-  fabric_.router().program(torus_.routes(id()));
-  for (std::uint32_t port = 0; port < fabric_.link_ports(); ++port) {
-    if (LinkControl* link = fabric_.link(port)) link->set_enabled(true);
-  }
+  fabric_.power_on();
 }
 
 void TrafficNode::start(std::uint64_t seed) {
@@ -64,7 +61,7 @@ void TrafficNode::feed() {
 // The fields that would name a buffer carry what the far end needs for its tally.
 void TrafficNode::send(const Emission& packet) {
   OpenBody body = make_body();
-  body->destination = torus_.address(packet.destination);
+  body->destination = topology_.address(packet.destination);
   body->length = packet.bytes;
   body->address = packet.birth;
   body->target_process = packet.ends_message ? 0 : 1;

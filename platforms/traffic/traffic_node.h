@@ -1,7 +1,8 @@
 #pragma once
 
 #include "models/ni/endpoint.h"
-#include "platforms/cluster/torus.h"
+#include "models/router/topology.h"
+#include "platforms/config/platform.h"
 #include "platforms/traffic/tally.h"
 
 namespace apevp {
@@ -20,8 +21,8 @@ struct Flow {
 /// A node with no host: an endpoint on a switch, fed from a workload.
 class TrafficNode {
  public:
-  TrafficNode(Fabric& fabric, const Platform& platform, const Torus& torus, std::uint32_t node,
-              Flow& flow);
+  TrafficNode(Fabric& fabric, const Platform& platform, const Topology& topology,
+              std::uint32_t node, Flow& flow);
 
   std::uint32_t id() const { return cursor_.node; }
   Fabric& fabric() { return fabric_; }
@@ -43,7 +44,7 @@ class TrafficNode {
   void receive(const Endpoint::Arrival& arrival);
 
   Flow& flow_;
-  const Torus& torus_;
+  const Topology& topology_;
   Cursor cursor_;
   std::uint32_t free_ports_;
   Wakeup feeder_{Phase::kAction, Callback::to<&TrafficNode::feed>(this)};

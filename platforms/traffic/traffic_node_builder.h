@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
 #include <systemc>
 
-#include "models/link/link_spec.h"
+#include "platforms/cluster/bare_fabrics.h"
 #include "platforms/cluster/simulation.h"
 #include "platforms/traffic/traffic_node.h"
 
@@ -15,7 +14,7 @@ class TrafficNodeBuilder : public sc_core::sc_module {
  public:
   /// The arguments must outlive the nodes.
   TrafficNodeBuilder(const sc_core::sc_module_name& name, const Platform& platform,
-                     const RunOptions& options, const Torus& torus);
+                     const RunOptions& options, const Topology& topology);
 
   static bool needs_modules(const Platform& platform);
   /// Call it outside any module. The node powers on as the simulation starts.
@@ -24,17 +23,12 @@ class TrafficNodeBuilder : public sc_core::sc_module {
  private:
   void start_of_simulation() override;
   TrafficNode& build_bare(std::uint32_t node, Flow& flow);
-  const LinkSpec& spec_of(const LinkParams& link);
-  void* allocate(std::size_t bytes);
 
   const Platform& platform_;
   const RunOptions& options_;
-  const Torus& torus_;
+  const Topology& topology_;
   std::vector<TrafficNode*> nodes_;
-  /// By all that can differ between links.
-  std::map<std::array<std::uint64_t, 4>, LinkSpec> specs_;
-  void* free_ = nullptr;
-  std::size_t free_bytes_ = 0;
+  BareFabrics bare_;
 };
 
 }  // namespace apevp

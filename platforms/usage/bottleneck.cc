@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/packet/packet.h"
-#include "platforms/usage/node_links.h"
+#include "platforms/usage/router_links.h"
 
 namespace apevp {
 namespace {
@@ -90,7 +90,7 @@ bool covers_round_trip(std::uint32_t bytes, const LinkParams& link, const Router
 BottleneckFinder::BottleneckFinder(const Platform& platform, std::uint32_t packet_bytes)
     : injection_overlaps_(platform.router.local_buffer >= 2 * packet_bytes ||
                           platform.router.injection == Injection::kCutThrough) {
-  for_each_node(platform, [&](const NodeLinks& links) {
+  for_each_router(platform, [&](const RouterLinks& links, bool /*is_switch*/) {
     for (const LinkParams& link : links) {
       const std::uint32_t replay =
           link.framing == Framing::kNone ? link.buffer : link.replay_words() * kWordBytes;

@@ -1,6 +1,6 @@
 #include "platforms/usage/sram.h"
 
-#include "platforms/usage/node_links.h"
+#include "platforms/usage/router_links.h"
 
 namespace apevp {
 namespace {
@@ -10,12 +10,12 @@ constexpr std::uint64_t kTlbEntryBytes = 8 + 8 + regs::Region::kBytes;
 // The three queues of the data path's RTL together, rounded up.
 constexpr std::uint64_t kDmaEntryBytes = 40;
 
-}  // namespace
-
-std::vector<SramPart> sram_parts(const Platform& platform) {
+/// The bytes of the receive and the replay buffers of the switch, or the node, that has most.
+std::pair<std::uint64_t, std::uint64_t> most_link_bytes(const Platform& platform, bool of_switch) {
   std::uint64_t receive = 0;
   std::uint64_t replay = 0;
-  for_each_node(platform, [&](const NodeLinks& links) {
+  for_each_router(platform, [&](const RouterLinks& links, bool is_switch) {
+    if (is_switch != of_switch) return;
     std::uint64_t its_receive = 0;
     std::uint64_t its_replay = 0;
     for (const LinkParams& link : links) {
@@ -27,6 +27,18 @@ std::vector<SramPart> sram_parts(const Platform& platform) {
     receive = its_receive;
     replay = its_replay;
   });
+  return {receive, replay};
+}
+
+}  // namespace
+
+std::uint64_t switch_sram_bits(const Platform& platform) {
+  const auto [receive, replay] = most_link_bytes(platform, true);
+  return 8 * (receive + replay);
+}
+
+std::vector<SramPart> sram_parts(const Platform& platform) {
+  const auto [receive, replay] = most_link_bytes(platform, false);
   const NiParams& nic = platform.nic;
   const std::uint64_t local_ports = platform.router.local_ports;
   const std::uint64_t lanes = platform.router.lanes();

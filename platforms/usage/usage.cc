@@ -1,5 +1,6 @@
 #include "platforms/usage/usage.h"
 
+#include <array>
 #include <iomanip>
 #include <sstream>
 #include <stdexcept>
@@ -19,6 +20,11 @@ static_assert(kResourceNames.size() == static_cast<std::size_t>(Resource::kCompu
 template <class Number>
 void raise_to(Number& highest, Number value) {
   highest = std::max(highest, value);
+}
+
+Time& time_at(Usage::Wires& times, std::size_t port) {
+  if (port >= times.size()) times.resize(port + 1);
+  return times[port];
 }
 
 void keep_highest(Usage::Buffer& highest, const Usage::Buffer& other) {
@@ -52,8 +58,8 @@ class MeterReader final : public Survey {
     if (kind == Resource::kHost) on_cpu[0] = {busy, kind};
     if (kind == Resource::kCompute && part == 0) on_cpu[1] = {busy, kind};
     if (kind == Resource::kGpuCopy) on_cpu[2] = {busy, kind};
-    if (kind == Resource::kWire) sending.at(part) = busy;
-    if (kind == Resource::kCredits) raise_to(stalled.at(part), busy);
+    if (kind == Resource::kWire) time_at(sending, part) = busy;
+    if (kind == Resource::kCredits) raise_to(time_at(stalled, part), busy);
   }
   void buffer(std::string_view name, std::uint32_t capacity, Occupancy& meter) override {
     auto entry = usage_.buffers.find(name);
@@ -72,8 +78,8 @@ class MeterReader final : public Survey {
 
 }  // namespace
 
-std::optional<std::uint32_t> mapped_node(std::uint32_t node, std::uint32_t nodes) {
-  return nodes <= kMostMappedNodes ? std::optional(node) : std::nullopt;
+std::optional<std::uint32_t> mapped_node(std::uint32_t router, std::uint32_t nodes) {
+  return nodes <= kMostMappedNodes ? std::optional(router) : std::nullopt;
 }
 
 const char* name_of(Resource kind) { return kResourceNames.at(static_cast<std::size_t>(kind)); }
@@ -87,9 +93,10 @@ void Usage::read(const Surveyed& node, Time begin, Time now, std::optional<std::
   MeterReader reader(*this, now);
   node(reader);
   raise_to(duration, now - begin);
-  for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
-    if (reader.stalled[port] <= reader.sending[port] / kSendingPerStall) continue;
-    raise_to(chained[Resource::kCredits], reader.sending[port] + reader.stalled[port]);
+  for (std::uint32_t port = 0; port < reader.stalled.size(); ++port) {
+    const Time sending = time_at(reader.sending, port);
+    if (reader.stalled[port] <= sending / kSendingPerStall) continue;
+    raise_to(chained[Resource::kCredits], sending + reader.stalled[port]);
   }
   const auto& cpu = reader.on_cpu;
   if (const Time held = cpu[0].first + cpu[1].first + cpu[2].first; held != 0) {
@@ -116,7 +123,7 @@ void Usage::append(const Usage& later) {
   }
   for (const auto& [node, times] : later.wires) {
     Wires& sum = wires[node];
-    for (std::size_t port = 0; port < sum.size(); ++port) sum[port] += times[port];
+    for (std::size_t port = 0; port < times.size(); ++port) time_at(sum, port) += times[port];
   }
 }
 
@@ -133,7 +140,7 @@ std::string Usage::serialise() const {
         static_cast<std::uint64_t>(buffer.area >> 64), static_cast<std::uint64_t>(buffer.area));
   }
   for (const auto& [node, times] : wires) {
-    put(node);
+    put(node, times.size());
     for (const Time time : times) put(time);
   }
   return text.str();
@@ -165,7 +172,9 @@ Usage Usage::deserialise(const std::string& text) {
     usage.buffers[name] = buffer;
   }
   for (std::uint32_t node = 0; nodes > 0; --nodes) {
-    take(node);
+    std::size_t ports = 0;
+    take(node, ports);
+    usage.wires[node].resize(ports);
     for (Time& time : usage.wires[node]) take(time);
   }
   return usage;

@@ -4,25 +4,24 @@
 //   At its end, for each node:              usage.read(node, begin, now, mapped_node(id, nodes));
 //   Between processes:                      usage.merge(Usage::deserialise(other.serialise()));
 //
-// A node is a callable that shows a Survey its meters. platforms/cli/usage_report.h turns a Usage
-// into result fields and lines for the terminal.
+// A node, or a switch, is a callable that shows a Survey its meters. platforms/cli/usage_report.h
+// turns a Usage into result fields and lines for the terminal.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "models/base/meters.h"
-#include "register_map.h"
 
 namespace apevp {
 
 using Surveyed = std::function<void(Survey& survey)>;
 
-/// `node`, if its network is small enough for results to hold the load of every link.
-std::optional<std::uint32_t> mapped_node(std::uint32_t node, std::uint32_t nodes);
+/// `router`, if its network is small enough for results to hold the load of every link.
+std::optional<std::uint32_t> mapped_node(std::uint32_t router, std::uint32_t nodes);
 
 /// Plain integers. `read` and `merge` give the same result in any order.
 struct Usage {
@@ -33,7 +32,8 @@ struct Usage {
     /// In byte-picoseconds.
     Wide area = 0;
   };
-  using Wires = std::array<Time, regs::kLinkPorts>;
+  /// By port, up to the last that has a link.
+  using Wires = std::vector<Time>;
 
   static void restart(const Surveyed& node, Time now);
   /// Adds a node whose meters were restarted at `begin`. With an `id`, its wires are kept by port.
@@ -64,6 +64,7 @@ struct Usage {
   /// the copies that it waits for has the other two.
   std::map<Resource, Time> chained;
   std::map<std::string, Buffer, std::less<>> buffers;
+  /// By router.
   std::map<std::uint32_t, Wires> wires;
 };
 

@@ -7,11 +7,15 @@ namespace apevp {
 using regs::Mark;
 
 void Windows::watch(const Surveyed& hardware, std::optional<std::uint32_t> id) {
-  id_ = id;
-  node_ = [this, hardware](Survey& survey) {
+  const auto node = [this, hardware](Survey& survey) {
     survey.resource(Resource::kCompute, 0, compute_);
     hardware(survey);
   };
+  watched_.emplace_back(node, id);
+}
+
+void Windows::watch_switch(Surveyed hardware, std::optional<std::uint32_t> id) {
+  watched_.emplace_back(std::move(hardware), id);
 }
 
 void Windows::mark(std::uint32_t mark, Time now) {
@@ -37,13 +41,19 @@ void Windows::mark(std::uint32_t mark, Time now) {
 
 void Windows::begin(Time now) {
   begun_ = now;
-  Usage::restart(node_, now);
+  for (const auto& each : watched_) Usage::restart(each.first, now);
+}
+
+Usage Windows::read(Time begun, Time now) const {
+  Usage usage;
+  for (const auto& [hardware, id] : watched_) usage.read(hardware, begun, now, id);
+  return usage;
 }
 
 void Windows::end(Time now) {
   const Time begun = std::exchange(begun_, std::nullopt).value_or(now);
   if (measured_.windows.size() < kMost) {
-    measured_.windows.emplace_back().read(node_, begun, now, id_);
+    measured_.windows.push_back(read(begun, now));
   } else if (!std::exchange(overflowed_, true)) {
     log_.warn("a node measures at most {} windows; the rest are dropped", kMost);
   }
@@ -51,8 +61,7 @@ void Windows::end(Time now) {
 
 MeasuredWindows Windows::finish(Time program_end, Time run_end) {
   if (const std::optional<Time> begun = begun_; begun && measured_.windows.size() < kMost) {
-    Usage& last = measured_.windows.emplace_back();
-    last.read(node_, *begun, run_end, id_);
+    Usage& last = measured_.windows.emplace_back(read(*begun, run_end));
     last.duration = program_end - std::min(*begun, program_end);
   }
   return std::move(measured_);

@@ -23,6 +23,8 @@ class Windows {
 
   /// Call it before the simulation starts.
   void watch(const Surveyed& hardware, std::optional<std::uint32_t> id);
+  /// The same for a switch. It has no software to mark windows, so it shares this node's.
+  void watch_switch(Surveyed hardware, std::optional<std::uint32_t> id);
   /// Takes a `mark` of the register description.
   void mark(std::uint32_t mark, Time now);
   bool computing() const { return computing_; }
@@ -33,10 +35,11 @@ class Windows {
  private:
   void begin(Time now);
   void end(Time now);
+  Usage read(Time begun, Time now) const;
 
   Logger log_;
-  Surveyed node_;
-  std::optional<std::uint32_t> id_;
+  /// The node and its switches, each with its id.
+  std::vector<std::pair<Surveyed, std::optional<std::uint32_t>>> watched_;
   std::optional<Time> begun_ = 0;
   BusyTime compute_;
   bool computing_ = false;

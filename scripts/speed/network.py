@@ -12,6 +12,14 @@ LOAD = 0.2
 WORD_BYTES = 16
 WORD_NS = {"textbook": 1.0, "apenet-plus": 160 / 34}
 
+# About 512 nodes each: the settings, the mean hops of uniform traffic, and a load below saturation.
+OTHER_TOPOLOGIES = {
+    "mesh": ("dims=8x8x8", 7.9, 0.1),
+    "hypercube": ("dimension=9", 6.5, 0.2),
+    "fat-tree": ("radix=32 levels=2", 3.9, 0.2),
+    "dragonfly": ("groups=16 routers_per_group=8 nodes_per_router=4", 4.6, 0.2),
+}
+
 
 def uniform(preset: str, radix: int, words: int, hops: float) -> str:
     """A run of about so many packet-hops. Each link is as busy as on 8x8x8 at LOAD."""
@@ -28,7 +36,10 @@ def uniform(preset: str, radix: int, words: int, hops: float) -> str:
 @cache
 def our_rate(simulator: Simulator, preset: str, radix: int, words: int = 18) -> float:
     """Packet-hops per CPU second of the whole process: building and training count too."""
-    command = uniform(preset, radix, words, 2e6 if radix == 8 else 6e6)
+    return hop_rate(simulator, uniform(preset, radix, words, 2e6 if radix == 8 else 6e6))
+
+
+def hop_rate(simulator: Simulator, command: str) -> float:
     runs = (simulator.run(command) for _ in range(REPEATS))
     return float(statistics.median(run["counters"]["packet_hops"] / run["cost"]["cpu_s"]
                                    for run in runs))
@@ -70,6 +81,17 @@ def at_scale(preset: str) -> Benchmark:
                      lambda s: our_rate(s, preset, 8) / our_rate(s, preset, 32), at_most=4)
 
 
+def beside_torus(kind: str) -> Benchmark:
+    """With the packets and buffers of the 8x8x8 `textbook` torus, and as many packet-hops."""
+    keys, hops, load = OTHER_TOPOLOGIES[kind]
+    settings = "".join(f" --set topology.{key}" for key in (f"kind={kind}", *keys.split()))
+    command = (f"traffic textbook{settings} --load {load} --payload 256 --warmup 0ns "
+               f"--duration {2e6 * 18 / (load * 512 * hops):.0f}ns "
+               f"--set nic.max_payload=256 --set link.buffer={4 * 18 * WORD_BYTES}")
+    return Benchmark(f"traffic, {kind}", "x the torus's cost",
+                     lambda s: our_rate(s, "textbook", 8) / hop_rate(s, command), at_most=2)
+
+
 @cache
 def largest(simulator: Simulator) -> dict[str, float]:
     return dict(simulator.run("traffic apenet-plus --set topology.dims=48x48x48 --load 0.02 "
@@ -102,6 +124,7 @@ BENCHMARKS = [
     *beside_booksim(258, 500),
     Benchmark("traffic, apenet-plus", "x textbook's cost",
               lambda s: our_rate(s, "textbook", 8) / our_rate(s, "apenet-plus", 8), at_most=2),
+    *(beside_torus(kind) for kind in OTHER_TOPOLOGIES),
     *(at_scale(preset) for preset in WORD_NS),
     Benchmark("traffic, 48^3, memory", "MiB", lambda s: largest(s)["peak_rss_mib"], at_most=10240),
     Benchmark("traffic, 48^3, time", "s", lambda s: largest(s)["wall_s"], at_most=120),

@@ -1,5 +1,8 @@
 /* The program behind `apevp bench`: bench KIND FROM TO PATH FILL SEED SIZE...
  *
+ * Off the grids, where a node cannot work out a route, --via=FROM,NODE... comes before KIND. It
+ * lists the nodes that measure the routers on the way.
+ *
  * It reports raw times and counts as metrics named INDEX.NAME, where INDEX counts the sizes. Each
  * measurement runs twice, with the data checked both times; the first pass only warms the TLBs. */
 #include <stdio.h>
@@ -22,6 +25,7 @@ static unsigned peer;
 static enum fill fill_kind;
 static uint64_t seed;
 static unsigned size_index;
+static char* via;
 
 static size_t clamp(size_t value, size_t least, size_t most) {
   return value < least ? least : value > most ? most : value;
@@ -102,8 +106,17 @@ static void measure_latency(size_t size) {
   memory_destroy(&target);
 }
 
-/* By the routes that the driver has programmed. */
+static unsigned next_listed(unsigned node, unsigned to) {
+  for (char* rest = via;; ++rest) {
+    const bool found = strtoul(rest, &rest, 10) == node;
+    if (*rest != ',') return to;
+    if (found) return (unsigned)strtoul(rest + 1, NULL, 10);
+  }
+}
+
+/* On a grid, by the routes that the driver has programmed. */
 static unsigned next_hop(unsigned node, unsigned to) {
+  if (via) return next_listed(node, to);
   const struct ape_torus* torus = &ape_system_device()->board.torus;
   struct ape_routes routes;
   ape_torus_routes(torus, node, &routes);
@@ -239,6 +252,10 @@ static void measure_bus(size_t size, bool write) {
 }
 
 int main(int argc, char** argv) {
+  if (argc > 1 && strncmp(argv[1], "--via=", 6) == 0) {
+    via = *++argv + 6;
+    --argc;
+  }
   if (argc <= FIRST_SIZE_ARGUMENT) return 2;
   const char* kind = argv[1];
   const unsigned from = (unsigned)parse_number(argv[2], "FROM", 0, ape_nodes() - 1);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "apps/support.h"
+#include "lib/system.h"
 
 enum { PUT, GET, SEND, OPERATIONS };
 enum { SIZES = 2, TRANSFERS = OPERATIONS * SIZES, GAP = 37, UNTOUCHED = 0xA5 };
@@ -134,6 +135,22 @@ static bool run_round(unsigned round) {
   return true;
 }
 
+/* A link to another node is counted at both of its ends, so one to a switch counts twice here. */
+static uint64_t half_links_up(void) {
+  const unsigned up = ape_links_up();
+  return (uint64_t)__builtin_popcount(up) +
+         (uint64_t)__builtin_popcount(up & ape_system_device()->board.switch_ports);
+}
+
+static void print_network(void) {
+  const char* kind = ape_topology();
+  if (strcmp(kind, "torus") == 0 || strcmp(kind, "mesh") == 0) {
+    printf("a %ux%ux%u %s", ape_radix(0), ape_radix(1), ape_radix(2), kind);
+  } else {
+    printf("a %s network of %u nodes", kind, ape_nodes());
+  }
+}
+
 int main(int argc, char** argv) {
   if (argc > 1) {
     fprintf(stderr, "selftest takes no arguments, but got '%s'\n", argv[1]);
@@ -149,11 +166,12 @@ int main(int argc, char** argv) {
   ape_metric("transfers", ROUNDS * TRANSFERS);
   ape_metric("bytes_checked", (double)bytes_checked);
 
-  const uint64_t ports = sum_at_node_0(ape, TAG_SUM, (uint64_t)__builtin_popcount(ape_links_up()));
+  const uint64_t ports = sum_at_node_0(ape, TAG_SUM, half_links_up());
   const uint64_t bytes = sum_at_node_0(ape, TAG_SUM, bytes_checked);
   if (ape_node() != 0) return 0;
-  printf("booted a %ux%ux%u torus in %" PRIu64 " us, with %" PRIu64 " links up\n", ape_radix(0),
-         ape_radix(1), ape_radix(2), booted_ps / 1000000, ports / 2);
+  printf("booted ");
+  print_network();
+  printf(" in %" PRIu64 " us, with %" PRIu64 " links up\n", booted_ps / 1000000, ports / 2);
   printf("%u PUTs, GETs and SENDs between host and GPU memories, %" PRIu64 " bytes checked\n",
          ape_nodes() * ROUNDS * TRANSFERS, bytes);
   printf("selftest passed\n");

@@ -1,7 +1,8 @@
 /* Training the links, and following their state afterwards. */
 #include "driver/internal.h"
 
-static const char* const port_names[APE_LINK_PORTS] = {"x+", "x-", "y+", "y-", "z+", "z-"};
+/* For a cable that is about to be plugged in. */
+#define SIGNAL_PATIENCE_NS 100000U
 
 static const char* describe_state(uint32_t state) {
 #define STATE_CASE(value, name, text) \
@@ -27,7 +28,7 @@ static uint32_t read_state(struct ape_device* device, unsigned port) {
 }
 
 static bool is_cabled(const struct ape_device* device, unsigned port) {
-  return device->board.torus.dims[port / 2] > 1;
+  return device->board.cabled_ports >> port & 1;
 }
 
 void ape_links_changed(struct ape_device* device, uint32_t ports) {
@@ -35,39 +36,54 @@ void ape_links_changed(struct ape_device* device, uint32_t ports) {
     if (!(ports >> port & 1)) continue;
     const uint32_t state = read_state(device, port);
     if (state == APE_LINK_STATE_UP) {
-      ape_port_log(device->port, APE_LOG_INFO, "link %s is up", port_names[port]);
+      ape_port_log(device->port, APE_LOG_INFO, "link %s is up", device->board.port_names[port]);
     } else {
-      ape_port_log(device->port, APE_LOG_WARN, "link %s is down: %s", port_names[port],
-                   describe_state(state));
+      ape_port_log(device->port, APE_LOG_WARN, "link %s is down: %s",
+                   device->board.port_names[port], describe_state(state));
     }
   }
 }
 
-static int await_link(struct ape_device* device, unsigned port, struct ape_backoff* backoff) {
+/* Returns the state in which the link has settled, or in which patience has run out. */
+static uint32_t await_training(struct ape_device* device, unsigned port,
+                               struct ape_backoff* backoff) {
   for (;;) {
     const uint32_t state = read_state(device, port);
-    if (state == APE_LINK_STATE_UP) return APE_OK;
     /* A link shows that it is enabled only on an edge of its own clock, which may be slow. */
-    const bool may_come_up = state == APE_LINK_STATE_DISABLED || state == APE_LINK_STATE_TRAINING ||
-                             state == APE_LINK_STATE_NO_SIGNAL;
-    if (!may_come_up || !ape_back_off(device, backoff)) {
-      ape_port_log(device->port, APE_LOG_WARN, "link %s did not train: %s", port_names[port],
-                   describe_state(state));
-      return APE_ERR_LINK_DOWN;
-    }
+    const bool trains = state == APE_LINK_STATE_DISABLED || state == APE_LINK_STATE_TRAINING;
+    if (!trains || !ape_back_off(device, backoff)) return state;
   }
 }
 
+static void await_signal(struct ape_device* device, unsigned port, struct ape_backoff* backoff) {
+  while (backoff->waited_ns < SIGNAL_PATIENCE_NS &&
+         read_state(device, port) == APE_LINK_STATE_NO_SIGNAL) {
+    ape_back_off(device, backoff);
+  }
+}
+
+/* Routes go round a link that is missing, and a cable may yet be plugged in. So the boot fails only
+ * if links that do have a signal leave the node with none. */
 int ape_links_train(struct ape_device* device) {
   for (unsigned port = 0; port < APE_LINK_PORTS; ++port) {
     if (!is_cabled(device, port)) continue;
     ape_write(device, link_block(device, port) + APE_LINK_CONTROL,
               APE_PUT(APE_LINK_CONTROL_ENABLE, 1));
   }
-  struct ape_backoff backoff = {0};
+  struct ape_backoff training = {0};
   for (unsigned port = 0; port < APE_LINK_PORTS; ++port) {
-    const int status = is_cabled(device, port) ? await_link(device, port, &backoff) : APE_OK;
-    if (status != APE_OK) return status;
+    if (is_cabled(device, port)) await_training(device, port, &training);
   }
-  return APE_OK;
+  struct ape_backoff signal = {0};
+  bool faulty = false;
+  for (unsigned port = 0; port < APE_LINK_PORTS; ++port) {
+    if (!is_cabled(device, port) || device->links_up >> port & 1) continue;
+    await_signal(device, port, &signal);
+    const uint32_t state = await_training(device, port, &training);
+    if (state == APE_LINK_STATE_UP) continue;
+    ape_port_log(device->port, APE_LOG_WARN, "link %s did not train: %s",
+                 device->board.port_names[port], describe_state(state));
+    faulty = faulty || state != APE_LINK_STATE_NO_SIGNAL;
+  }
+  return faulty && device->links_up == 0 ? APE_ERR_LINK_DOWN : APE_OK;
 }

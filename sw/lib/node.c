@@ -14,6 +14,7 @@ const char* ape_strerror(int status) {
   }
 }
 
+const char* ape_topology(void) { return ape_system_device()->board.topology; }
 unsigned ape_node(void) { return ape_system_device()->board.node; }
 unsigned ape_nodes(void) { return ape_torus_nodes(torus()); }
 unsigned ape_radix(unsigned dimension) { return dimension < 3 ? torus()->dims[dimension] : 1; }

@@ -78,12 +78,23 @@ TEST_F(Applications, ALinkThatGoesDownIsSeenByTheDriverAndNamedInTheDiagnosis) {
   EXPECT_THAT(run.err, HasSubstr("node 1: link x- is down"));
 }
 
-TEST_F(Applications, ALinkThatDoesNotTrainFailsTheBoot) {
-  for (const char* cause :
-       {"link.lane_skew=30ns", "faults=[{at: 0ns, node: 0, port: x+, kind: link-down}]"}) {
-    const Json run = results({"run", "apenet-plus", "--set", cause}, 1);
-    EXPECT_EQ(console_of(run, 0), "the driver did not boot: a link did not train\n");
-  }
+TEST_F(Applications, LinksThatAllFailToTrainFailTheBoot) {
+  const Json run = results({"run", "apenet-plus", "--set", "link.lane_skew=30ns"}, 1);
+  EXPECT_EQ(console_of(run, 0), "the driver did not boot: a link did not train\n");
+}
+
+TEST_F(Applications, TheBootWaitsALittleForACableAndThenGoesOnWithoutIt) {
+  const auto plugged_in_at = [&](const std::string& time) {
+    return apevp({"run", "apenet-plus", "--set",
+                  "faults=[{at: 0ns, node: 0, port: x+, kind: link-down}, {at: " + time +
+                      ", node: 0, port: x+, kind: link-up}]"});
+  };
+  const Finished soon = plugged_in_at("80us");
+  EXPECT_EQ(soon.status, 0) << soon;
+  EXPECT_THAT(soon.err, testing::Not(HasSubstr("did not train")));
+  const Finished never = plugged_in_at("1s");
+  EXPECT_THAT(never.err, HasSubstr("link x+ did not train"));
+  EXPECT_THAT(never.out, testing::ContainsRegex("torus in 1[0-9][0-9] us"));
 }
 
 }  // namespace

@@ -54,6 +54,13 @@ TEST_F(OverRanks, ADeadlockIsDiagnosedAlike) {
           kStuck);
 }
 
+TEST_F(OverRanks, SwitchesAreSpreadWithTheirNodes) {
+  const Words tree{
+      "--set", "topology.kind=fat-tree",  "--set", "topology.radix=4", "--ports", "all",
+      "--set", "link.bit_error_rate=1e-6"};
+  same_on(3, Words{"bench", "apenet-plus", "alltoall", "--sizes", "8KiB"} + tree);
+}
+
 TEST_F(OverRanks, ABenchmarkMovesItsBytes) {
   same_on(3, {"bench", "apenet-plus", "allreduce", "--sizes", "32B,16KiB", "--path", "gpu-gpu",
               "--set", "topology.dims=3x2x2", "--set", "link.bit_error_rate=1e-6"});

@@ -86,9 +86,9 @@ TEST_F(RtlRouter, ADeadlockNamesThePacketsThatWait) {
       run("traffic apenet-plus --load 1 --payload 4096 --duration 200us topology.dims=[8,1,1] "
           "router.deadlock_avoidance=false rtl.router=all",
           3);
-  EXPECT_THAT(stuck["diagnosis"].get<std::string>(),
-              testing::ContainsRegex("a packet from x. channel 0 waits for x. channel 0, which has "
-                                     "room for [0-9]+ of its 258 words"));
+  EXPECT_THAT(
+      stuck["diagnosis"].get<std::string>(),
+      testing::ContainsRegex("x. channel 0 holds [^\n]* 4128 B [^\n]* waits for x. channel 0"));
 }
 
 TEST_F(RtlRouter, SkippingIdleCyclesChangesNoResult) {

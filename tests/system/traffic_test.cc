@@ -50,9 +50,8 @@ TEST_F(Traffic, WithoutTheSecondChannelTheRingDeadlocks) {
   const Json run =
       load("8", "2", {"--set", "router.deadlock_avoidance=false", "--payload", "4KiB"}, 3);
   EXPECT_EQ(run["status"], "deadlock");
-  EXPECT_THAT(
-      run["diagnosis"].get<std::string>(),
-      testing::ContainsRegex("nodes 0-7: a packet from x. channel 0 waits for x. channel 0"));
+  EXPECT_THAT(run["diagnosis"].get<std::string>(),
+              testing::ContainsRegex("node 7: x. channel 0 holds [^\n]* waits for x. channel 0"));
 }
 
 TEST_F(Traffic, RandomTiesCanDeadlockARingOfFourAndCheckKnowsIt) {

@@ -19,16 +19,19 @@ const char* ape_strerror(int status);
 
 /* ---- The node ---- */
 
-/* Nodes are numbered x + X*y + X*Y*z. Dimension 0 is x. */
+/* The network's kind, as the key topology.kind names it. */
+const char* ape_topology(void);
+/* On a torus or a mesh, nodes are numbered x + X*y + X*Y*z. Dimension 0 is x. On other networks all
+ * nodes lie along x. */
 unsigned ape_node(void);
 unsigned ape_nodes(void);
 unsigned ape_radix(unsigned dimension);
 unsigned ape_coordinate(unsigned node, unsigned dimension);
-/* The node `steps` further along a dimension, round the ring if need be. */
+/* The node `steps` further along a dimension, round the ring if need be, on a mesh too. */
 unsigned ape_neighbour(unsigned node, unsigned dimension, int steps);
 /* Payload bytes per packet. */
 size_t ape_max_payload(void);
-/* A bit per port, from bit 0: x+, x-, y+, y-, z+, z-. */
+/* A bit per port, from bit 0: on a torus or a mesh x+, x-, y+, y-, z+, z-. */
 unsigned ape_links_up(void);
 
 /* Simulated time. All nodes read the same clock. */

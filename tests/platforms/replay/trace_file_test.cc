@@ -19,7 +19,11 @@ using namespace std::string_literals;
 
 const std::string kHeader = "time_ns,source,destination,bytes\n";
 
-Messages parsed(const std::string& text) { return parse_trace(text, "t.csv", {4, 3, 2}); }
+Messages parsed(const std::string& text) {
+  TopologyParams torus;
+  torus.dims = {4, 3, 2};
+  return parse_trace(text, "t.csv", torus);
+}
 
 std::string in_utf16(const std::string& ascii, bool big_endian) {
   std::string bytes;
