@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <numeric>
 
 #include "models/packet/packet.h"
 #include "platforms/cli/command.h"
@@ -82,6 +83,87 @@ Json traffic_row(const TrafficPoint& point, const Platform& platform, bool is_tr
   return row;
 }
 
+/// The bins are fixed shares of the link rate, so that the histograms of two runs line up.
+Json flow_fields(const TrafficPoint& point, const Platform& platform) {
+  constexpr double kLoadPerBin = 0.05;
+  const double bin = gigabits(kLoadPerBin, platform);
+  std::vector<double> rates;
+  for (const std::uint64_t bytes : point.flow_bytes) {
+    rates.push_back(8.0 * static_cast<double>(bytes) * kNanosecond /
+                    static_cast<double>(point.duration));
+  }
+  std::sort(rates.begin(), rates.end());
+  // In a window shorter than a packet, a flow can seem to have any rate.
+  constexpr double kLastBin = 2 * kLargestLoad / kLoadPerBin;
+  const auto bin_of = [&](double rate) {
+    return static_cast<std::size_t>(std::min(rate / bin, kLastBin));
+  };
+  std::vector<std::uint64_t> histogram(bin_of(rates.back()) + 1);
+  for (const double rate : rates) ++histogram[bin_of(rate)];
+  const std::size_t count = rates.size();
+  return {{"flows", count},
+          {"flow_min_gbps", rates.front()},
+          {"flow_median_gbps", (rates[(count - 1) / 2] + rates[count / 2]) / 2},
+          {"flow_mean_gbps",
+           std::accumulate(rates.begin(), rates.end(), 0.0) / static_cast<double>(count)},
+          {"flow_max_gbps", rates.back()},
+          {"flow_bin_gbps", bin},
+          {"flow_histogram", histogram}};
+}
+
+Json noise_fields(const TrafficPoint& point, const TrafficParams& params,
+                  const Platform& platform) {
+  const Histogram& latency = point.noise.latency();
+  const bool measured = latency.count() != 0 && !point.cut_short;
+  return {{"offered_load", params.noise_load},
+          {"accepted_load", point.noise_accepted_load},
+          {"accepted_gbps", gigabits(point.noise_accepted_load, platform)},
+          {"latency_avg_ns", measured ? Json(latency.mean() / kNanosecond) : Json()},
+          {"latency_p99_ns", measured ? Json(nanoseconds(latency.quantile(990))) : Json()},
+          {"saturated", point.noise.saturated()}};
+}
+
+/// A line for each row that has flows, and one for each that has noise.
+std::string lines_beside(const Json& rows) {
+  std::string lines;
+  for (const Json& row : rows) {
+    if (row.contains("flows")) {
+      lines += fmt::format(
+          "payload of {} flows at load {}: least {}, median {}, mean {}, most {} Gb/s\n",
+          figure(row["flows"], 0), row["offered_load"].dump(), figure(row["flow_min_gbps"], 2),
+          figure(row["flow_median_gbps"], 2), figure(row["flow_mean_gbps"], 2),
+          figure(row["flow_max_gbps"], 2));
+    }
+    if (!row.contains("noise")) continue;
+    const Json& noise = row["noise"];
+    lines += fmt::format("noise beside load {}: offered {}, accepted {}{}, latency {} ns\n",
+                         row["offered_load"].dump(), figure(noise["offered_load"], 3),
+                         figure(noise["accepted_load"], 3),
+                         noise["saturated"] == true ? " (saturated)" : "",
+                         figure(noise["latency_avg_ns"], 1));
+  }
+  return lines;
+}
+
+Json options_of(const TrafficJob& job) {
+  return {{"pattern", pattern_names()[static_cast<std::size_t>(job.destinations.pattern)]},
+          {"payload_bytes", job.payload},
+          {"level", job.service_level},
+          {"nodes", job.nodes.size()}};
+}
+
+Json size_of(const Topology& topology) {
+  std::uint64_t ends = 0;
+  for (std::uint32_t router = 0; router < topology.routers(); ++router) {
+    for (std::uint32_t port = 0; port < topology.ports(router); ++port) {
+      ends += topology.far_end({router, port}) ? 1 : 0;
+    }
+  }
+  return {{"nodes", topology.nodes()},
+          {"switches", topology.routers() - topology.nodes()},
+          {"cables", ends / 2}};
+}
+
 std::string load_table(const Json& rows) {
   const auto load = [](const Json& value) {
     return figure(value, value.is_number() && value > 0 && value < 0.01 ? 5 : 3);
@@ -129,26 +211,31 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
   const TrafficRun finished = run_traffic(platform, options, params);
 
   Result result{finished.outcome, options.seed};
-  result.fields["options"] = {
-      {"pattern", is_trace
-                      ? "replay"
-                      : pattern_names()[static_cast<std::size_t>(params.destinations.pattern)]},
-      {"payload_bytes", params.payload}};
-  UsageReport usage(platform, packet_words(params.payload, false) * kWordBytes);
+  result.fields["options"] = options_of(params.job);
+  if (is_trace) result.fields["options"]["pattern"] = "replay";
+  if (params.noise) result.fields["options"]["noise"] = options_of(*params.noise);
+  result.fields["network"] = size_of(topology_of(platform));
+  UsageReport usage(
+      platform,
+      packet_words(std::max(params.job.payload, params.noise ? params.noise->payload : 0), false) *
+          kWordBytes);
   for (const TrafficPoint& point : finished.points) {
     Json row = traffic_row(point, platform, is_trace);
+    if (!point.flow_bytes.empty()) row.update(flow_fields(point, platform));
+    if (params.noise) row["noise"] = noise_fields(point, params, platform);
     const std::vector<std::string> doubts =
         is_trace ? std::vector<std::string>()
                  : doubts_of(point, params.seeks_saturation && params.adapts_phases);
     row["warnings"] = doubts;
-    row.update(usage.add_row(result.rows.size(), point.usage,
-                             point.saturated ? Drive::kOverload : Drive::kCarriedLoad));
+    row.update(usage.add_row(
+        result.rows.size(), point.usage,
+        point.saturated || point.noise.saturated() ? Drive::kOverload : Drive::kCarriedLoad));
     result.rows.push_back(row);
     if (doubts.empty()) continue;
     warn_once(fmt::format("at load {}, the figures and 'saturated' may be wrong; {}",
                           point.offered_load.value_or(0), fmt::join(doubts, "; ")));
   }
-  result.report = load_table(result.rows);
+  result.report = load_table(result.rows) + lines_beside(result.rows);
   if (params.seeks_saturation) add_saturation(finished, platform, result);
   if (is_trace && !result.rows.empty()) {
     result.report += fmt::format("messages delivered: {}, the last after {} ns\n",

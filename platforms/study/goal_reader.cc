@@ -111,15 +111,16 @@ void check_figure_name(const Goal::Name& name, const Names& commands,
       {"bench",
        {"bandwidth_gbps", "latency_ns", "scaling_efficiency", "compute_ns", "size_bytes", "hops",
         "messages"}},
-      {"traffic",
-       {"offered_load", "accepted_load", "latency_avg_ns", "latency_min_ns", "latency_p50_ns",
-        "latency_p90_ns", "latency_p99_ns", "latency_p999_ns", "latency_max_ns", "latency_ci95_ns",
-        "hops_avg", "packets", "messages", "completion_ns", "saturation_load", "accepted_gbps",
-        "saturation_gbps"}},
+      {"traffic", {"offered_load",    "accepted_load",   "latency_avg_ns",   "latency_min_ns",
+                   "latency_p50_ns",  "latency_p90_ns",  "latency_p99_ns",   "latency_p999_ns",
+                   "latency_max_ns",  "latency_ci95_ns", "hops_avg",         "packets",
+                   "messages",        "completion_ns",   "saturation_load",  "accepted_gbps",
+                   "saturation_gbps", "flow_min_gbps",   "flow_median_gbps", "flow_mean_gbps",
+                   "flow_max_gbps"}},
       {"check", {"nodes", "switches", "cables", "diameter"}},
       {"verify", {"packets", "mismatches", "line_coverage", "bin_coverage"}}};
-  for (const char* map :
-       {"results.", "counters.", "utilisation.", "buffers.", "sram.", "breakdown_ns."}) {
+  for (const char* map : {"results.", "counters.", "utilisation.", "buffers.", "sram.",
+                          "breakdown_ns.", "noise.", "network."}) {
     if (boost::starts_with(name.text, map)) return;
   }
   Names known{"sram_bits", "simulated_ns"};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
@@ -19,11 +20,13 @@ struct Column {
   int decimals;
 };
 
-constexpr std::array<Column, 15> kColumns{{{"offered_load", "offered", 3},
+constexpr std::array<Column, 17> kColumns{{{"offered_load", "offered", 3},
                                            {"accepted_load", "accepted", 3},
                                            {"accepted_gbps", "Gb/s", 2},
                                            {"latency_avg_ns", "latency (ns)", 1},
                                            {"latency_p99_ns", "p99 (ns)", 1},
+                                           {"flow_min_gbps", "worst flow (Gb/s)", 2},
+                                           {"flow_mean_gbps", "mean flow (Gb/s)", 2},
                                            {"completion_ns", "completion (ns)", 1},
                                            {"latency_ns", "latency (ns)", 1},
                                            {"bandwidth_gbps", "bandwidth (Gb/s)", 3},
@@ -46,6 +49,9 @@ Json cells_of_row(const Json& inner) {
     if (!value.is_number()) continue;
     cells[column.heading] = fmt::format("{:.{}f}", value.get<double>(), column.decimals);
   }
+  if (inner.contains("noise")) {
+    cells["noise (Gb/s)"] = fmt::format("{:.2f}", inner["noise"].value("accepted_gbps", 0.0));
+  }
   if (inner.contains("saturated")) cells["saturated"] = inner["saturated"] == true ? "yes" : "no";
   if (inner.value("bottleneck", Json()).is_string()) cells["bottleneck"] = inner["bottleneck"];
   return cells;
@@ -67,7 +73,7 @@ Json cells_of_nodes(const Json& row) {
   return cells;
 }
 
-std::vector<Json> lines_of_point(const Json& row) {
+std::vector<Json> lines_of_point(const Json& row, bool with_network) {
   const Json& results = row["results"];
   std::vector<Json> lines;
   if (!results.empty() && results[0].contains("metrics")) {
@@ -82,6 +88,9 @@ std::vector<Json> lines_of_point(const Json& row) {
   if (lines.empty()) lines.push_back(Json::object());
   for (Json& cells : lines) {
     if (row["bottleneck"].is_string()) cells.emplace("bottleneck", Json(row["bottleneck"]));
+    if (with_network && row.contains("network")) {
+      for (const auto& [name, count] : row["network"].items()) cells[name] = count.dump();
+    }
     if (row["sram_bits"].is_number()) {
       cells["SRAM (KiB)"] = fmt::format("{:.1f}", row["sram_bits"].get<double>() / 8192);
     }
@@ -108,7 +117,9 @@ Json sheet_of(const Json& rows) {
     }
     start["status"] = row["status"];
     Json own = row;
-    for (const char* field : {"point", "labels", "results", "misuses"}) own.erase(field);
+    for (const char* field :
+         {"point", "labels", "results", "misuses", "recoveries", "awareness", "deadlock_cycle"})
+      own.erase(field);
     own = flatten(own);
     for (const Json& inner : row["results"].empty() ? Json::array({Json()}) : row["results"]) {
       Json& line = sheet.emplace_back(start);
@@ -127,8 +138,12 @@ std::vector<std::vector<std::string>> table_of(const Json& rows) {
   if (rows.empty()) return {};
   std::vector<std::pair<const Json*, Json>> lines;
   std::vector<std::string> headings;
+  std::set<Json> networks;
   for (const Json& row : rows) {
-    for (Json& cells : lines_of_point(row)) {
+    if (row.contains("network")) networks.insert(row["network"]);
+  }
+  for (const Json& row : rows) {
+    for (Json& cells : lines_of_point(row, networks.size() > 1)) {
       for (const auto& cell : cells.items()) {
         if (std::count(headings.begin(), headings.end(), cell.key()) == 0) {
           headings.push_back(cell.key());

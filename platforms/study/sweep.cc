@@ -45,8 +45,9 @@ Json outcome_of(const Ended& ended) {
        {"status", "simulated_ns", "results", "counters", "bottleneck", "sram_bits"}) {
     outcome[field] = std::move(document[field]);
   }
-  for (const char* field : {"diagnosis", "utilisation", "buffers", "sram", "options", "misuses",
-                            "saturation_load", "saturation_gbps"}) {
+  for (const char* field :
+       {"diagnosis", "utilisation", "buffers", "sram", "options", "misuses", "saturation_load",
+        "saturation_gbps", "network", "recoveries", "awareness", "deadlock_cycle"}) {
     if (!document[field].empty()) outcome[field] = std::move(document[field]);
   }
   if (Json warnings = warnings_in(ended.err); !warnings.empty()) outcome["warnings"] = warnings;

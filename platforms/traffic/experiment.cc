@@ -33,18 +33,23 @@ class Experiment {
   Stop run_loads();
   Stop search();
   Stop run_load(double load, Time warmup, Time duration, Drain drain);
+  Stop run_window(double load, Time warmup, Time duration);
+  Stop close_window(TrafficPoint& point, Drain policy);
   Stop try_load(double load, Time light_transit);
   Stop replay();
-  Stop begin(std::unique_ptr<Workload> workload, Time warmup, Time duration);
+  Stop begin(std::unique_ptr<Workload> measured, std::unique_ptr<Workload> noise, Time warmup,
+             Time duration);
   Stop run_until(Time since_start);
   Stop drain();
 
   void restart_meters();
   Usage read_meters(Time begin);
-  Tally tally_with_queues() const;
-  bool fills_a_local_port(const TrafficPoint& point) const;
+  Tally tally_with_queues(std::size_t job) const;
+  void add_flows(std::vector<std::uint64_t>& all) const;
+  std::array<std::uint64_t, 2> seeds_of_round() const;
+  bool fills_a_local_port(const Usage& usage, Time duration) const;
   Time time_for(double packets, double load) const;
-  double load_of(std::uint64_t words, Time time) const;
+  double load_of(const TrafficJob& job, std::uint64_t words, Time time) const;
   void report(Time now) const;
   Outcome judge(Stop stop);
 
@@ -55,7 +60,10 @@ class Experiment {
   Time local_word_time_;
   Time training_time_;
   Flow flow_;
-  std::unique_ptr<Workload> workload_;
+  /// The flow owns it. Null in a replay.
+  const JobLoad* measured_ = nullptr;
+  /// Which of the pairings is running.
+  std::uint32_t round_ = 0;
   TrafficNodeBuilder builder_;
   std::vector<TrafficNode*> nodes_;
   std::optional<Network> network_;
@@ -78,6 +86,10 @@ Experiment::Experiment(const Platform& platform, const RunOptions& options,
                        platform.router.local_width),
       training_time_(platform.link.training_time),
       builder_("nodes", platform, options_, topology_) {
+  flow_.jobs[Flow::kMeasured].lane = platform.router.lane_of(params.job.service_level);
+  if (params.noise) {
+    flow_.jobs[Flow::kNoise].lane = platform.router.lane_of(params.noise->service_level);
+  }
   const Partition partition(topology_);
   std::vector<Fabric*> fabrics(topology_.nodes());
   for (std::uint32_t node = partition.begin(); node < partition.end(); ++node) {
@@ -153,51 +165,106 @@ Stop Experiment::try_load(double load, Time light_transit) {
 
 // In which all nodes together make so many packets.
 Time Experiment::time_for(double packets, double load) const {
-  const double words = packets * packet_words(params_.payload, false) / load / topology_.nodes();
+  const double words = packets * packet_words(params_.job.payload, false) / load /
+                       static_cast<double>(params_.job.senders());
   return static_cast<Time>(
       std::min<double>(std::ceil(words) * static_cast<double>(word_time_), kLongestTrafficPhase));
 }
 
 Stop Experiment::run_load(double load, Time warmup, Time duration, Drain policy) {
+  TrafficPoint point;
+  point.offered_load = load;
+  point.warmup = warmup;
+  point.duration = duration;
+  point.tally = point.noise = Tally(warmup, duration);
+  Stop stop = Stop::kDone;
+  for (round_ = 0; round_ < params_.pairings && stop == Stop::kDone; ++round_) {
+    if (stop = run_window(load, warmup, duration); stop != Stop::kDone) return stop;
+    stop = close_window(point, policy);
+    if (stop != Stop::kDone && stop != Stop::kAtRest) return stop;
+  }
+  const std::uint32_t rounds = std::exchange(round_, 0);
+  point.accepted_load = load_of(params_.job, point.tally.words_delivered(), duration) / rounds;
+  if (params_.noise) {
+    point.noise_accepted_load =
+        load_of(*params_.noise, point.noise.words_delivered(), duration) / rounds;
+  }
+  run_.points.push_back(std::move(point));
+  return stop;
+}
+
+Stop Experiment::run_window(double load, Time warmup, Time duration) {
   const Time length = warmup + duration;
-  Stop stop = begin(
-      std::make_unique<RandomLoad>(params_.destinations, load, params_.payload, word_time_, length),
-      warmup, duration);
+  const std::array<std::uint64_t, 2> seeds = seeds_of_round();
+  auto measured = std::make_unique<JobLoad>(params_.job, seeds[0], load, word_time_, length);
+  measured_ = measured.get();
+  std::unique_ptr<Workload> noise;
+  if (params_.noise) {
+    noise =
+        std::make_unique<JobLoad>(*params_.noise, seeds[1], params_.noise_load, word_time_, length);
+  }
+  Stop stop = begin(std::move(measured), std::move(noise), warmup, duration);
   doing_ = fmt::format("load {}", load);
   if (stop == Stop::kDone) stop = run_until(warmup);
   if (stop != Stop::kDone) return stop;
   restart_meters();
-  if (stop = run_until(length); stop != Stop::kDone) return stop;
+  return run_until(length);
+}
 
-  TrafficPoint point;
-  point.offered_load = load;
-  point.usage = read_meters(flow_.start + warmup);
-  point.tally = tally_with_queues();
-  point.warmup = warmup;
-  point.duration = duration;
-  point.saturated = point.tally.saturated() || fills_a_local_port(point);
-  point.accepted_load = load_of(point.tally.words_delivered(), duration);
-  if (policy == Drain::kAlways || (policy == Drain::kUnlessSaturated && !point.saturated)) {
-    stop = drain();
-    if (stop != Stop::kDone && stop != Stop::kAtRest) return stop;
-    point.tally = gather_sum(flow_.tally);
+// Adds the window that has just ended to the point.
+Stop Experiment::close_window(TrafficPoint& point, Drain policy) {
+  const Usage usage = read_meters(flow_.start + point.warmup);
+  Tally tally = tally_with_queues(Flow::kMeasured);
+  const bool saturated = tally.saturated() || fills_a_local_port(usage, point.duration);
+  point.saturated = point.saturated || saturated;
+  if (round_ == 0) {
+    point.usage = usage;
   } else {
-    point.cut_short = policy == Drain::kUnlessSaturated;
-    for (TrafficNode* node : nodes_) node->drop_queue();
+    point.usage.append(usage);
+  }
+  if (params_.job.destinations.pattern == Pattern::kPairing) add_flows(point.flow_bytes);
+  Stop stop = Stop::kDone;
+  const bool drains = policy == Drain::kAlways || (policy == Drain::kUnlessSaturated && !saturated);
+  if (drains) {
+    stop = drain();
+    tally = gather_sum(flow_.jobs[Flow::kMeasured].tally);
+  }
+  if (params_.noise) point.noise.merge(tally_with_queues(Flow::kNoise));
+  if (!drains) {
+    point.cut_short = point.cut_short || policy == Drain::kUnlessSaturated;
+    for (TrafficNode* node : nodes_) node->drop_queues();
     if (lockstep_->at_rest()) {
       stop = drain();  // which tells stuck packets from an empty network
     } else if (network_->find_deadlock()) {
       stop = Stop::kAtRest;  // as a part of it is
     }
   }
-  point.transit = point.tally.transit(lockstep_->now() - flow_.start);
-  run_.points.push_back(std::move(point));
+  point.transit = std::max(point.transit, tally.transit(lockstep_->now() - flow_.start));
+  point.tally.merge(tally);
   return stop;
+}
+
+// In a pairing, each node that sends also receives, and from one node alone.
+void Experiment::add_flows(std::vector<std::uint64_t>& all) const {
+  std::vector<std::uint64_t> flows;
+  for (const TrafficNode* node : nodes_) {
+    if (measured_->sends(node->id())) flows.push_back(node->bytes_received());
+  }
+  flows = gather_lists(std::move(flows));
+  all.insert(all.end(), flows.begin(), flows.end());
+}
+
+// Of the measured job and of the noise.
+std::array<std::uint64_t, 2> Experiment::seeds_of_round() const {
+  const std::uint64_t seed =
+      round_ == 0 ? options_.seed : Random(options_.seed, fmt::format("round{}", round_)).next();
+  return {seed, Random(seed, "noise").next()};
 }
 
 Stop Experiment::replay() {
   const Time span = params_.messages.back().time - params_.messages.front().time;
-  Stop stop = begin(std::make_unique<Replay>(params_.messages, params_.payload), 0, span + 1);
+  Stop stop =
+      begin(std::make_unique<Replay>(params_.messages, params_.job.payload), nullptr, 0, span + 1);
   doing_ = "the trace";
   if (stop == Stop::kDone) stop = run_until(0);
   if (stop != Stop::kDone) return stop;
@@ -207,29 +274,32 @@ Stop Experiment::replay() {
 
   TrafficPoint& point = run_.points.emplace_back();
   point.usage = read_meters(flow_.start);
-  point.tally = tally_with_queues();
+  point.tally = tally_with_queues(Flow::kMeasured);
   point.transit = point.tally.transit(lockstep_->now() - flow_.start);
   const Time completion = point.tally.last_delivery();
-  if (span != 0) point.offered_load = load_of(point.tally.words_made(), span);
-  if (stop == Stop::kDone) point.accepted_load = load_of(point.tally.words_made(), completion);
+  if (span != 0) point.offered_load = load_of(params_.job, point.tally.words_made(), span);
+  if (stop == Stop::kDone)
+    point.accepted_load = load_of(params_.job, point.tally.words_made(), completion);
   // The sources fell behind the trace, by more than the last packets need to arrive.
   point.saturated = stop != Stop::kDone || completion > span + span / 50 + 3 * point.transit;
   return stop;
 }
 
-Stop Experiment::begin(std::unique_ptr<Workload> workload, Time warmup, Time duration) {
-  if (workload_) {
+Stop Experiment::begin(std::unique_ptr<Workload> measured, std::unique_ptr<Workload> noise,
+                       Time warmup, Time duration) {
+  if (flow_.jobs[Flow::kMeasured].workload) {
     if (const Stop stop = drain(); stop != Stop::kDone) return stop;
   }
-  workload_ = std::move(workload);
-  flow_.workload = workload_.get();
+  flow_.jobs[Flow::kMeasured].workload = std::move(measured);
+  flow_.jobs[Flow::kNoise].workload = std::move(noise);
   // Training takes three crossings of the cable. This is twice that, which also lets the credits of
   // an earlier load come home.
   const Time allowance = training_time_ + 6 * network_->longest_crossing();
   flow_.start = Clock{word_time_}.edge(lockstep_->now() + allowance);
-  flow_.tally = Tally(warmup, duration);
+  for (Flow::Stream& job : flow_.jobs) job.tally = Tally(warmup, duration);
   length_ = warmup + duration;
-  for (TrafficNode* node : nodes_) node->start(options_.seed);
+  const std::array<std::uint64_t, 2> seeds = seeds_of_round();
+  for (TrafficNode* node : nodes_) node->start(seeds);
   return Stop::kDone;
 }
 
@@ -271,24 +341,25 @@ Usage Experiment::read_meters(Time begin) {
   return gather_sum(std::move(usage));
 }
 
-Tally Experiment::tally_with_queues() const {
-  Tally tally = flow_.tally;
-  for (const TrafficNode* node : nodes_) node->tally_queue(tally);
+Tally Experiment::tally_with_queues(std::size_t job) const {
+  Tally tally = flow_.jobs[job].tally;
+  for (const TrafficNode* node : nodes_) node->tally_queue(job, tally);
   return gather_sum(std::move(tally));
 }
 
-// The backlog of one hot node is lost in the count of all packets, but its port never rests.
-bool Experiment::fills_a_local_port(const TrafficPoint& point) const {
+// The backlog of one hot node is lost in the count of all packets, but its port never rests. Beside
+// noise, there is no telling whose port that is.
+bool Experiment::fills_a_local_port(const Usage& usage, Time duration) const {
   constexpr Time kFewestPackets = 200;
   constexpr double kFull = 0.995;
-  return point.duration >=
-             kFewestPackets * packet_words(params_.payload, false) * local_word_time_ &&
-         point.usage.share(Resource::kLocalPort) >= kFull;
+  return params_.noise_load == 0 &&
+         duration >= kFewestPackets * packet_words(params_.job.payload, false) * local_word_time_ &&
+         usage.share(Resource::kLocalPort) >= kFull;
 }
 
-double Experiment::load_of(std::uint64_t words, Time time) const {
+double Experiment::load_of(const TrafficJob& job, std::uint64_t words, Time time) const {
   return static_cast<double>(words) * static_cast<double>(word_time_) / static_cast<double>(time) /
-         topology_.nodes();
+         static_cast<double>(job.senders());
 }
 
 void Experiment::report(Time now) const {
@@ -296,7 +367,8 @@ void Experiment::report(Time now) const {
   const Time age = now - std::min(now, flow_.start);
   const double part = std::min(1.0, static_cast<double>(age) / static_cast<double>(length_));
   const auto points = static_cast<double>(std::max<std::size_t>(1, params_.loads.size()));
-  const double done = (static_cast<double>(run_.points.size()) + part) / points;
+  const double done =
+      (static_cast<double>(run_.points.size()) + (round_ + part) / params_.pairings) / points;
   options_.on_progress(RunProgress{params_.seeks_saturation ? -1 : done, now, doing_});
 }
 

@@ -5,6 +5,7 @@
 
 #include "platforms/cluster/simulation.h"
 #include "platforms/config/platform.h"
+#include "platforms/traffic/job.h"
 #include "platforms/traffic/tally.h"
 #include "platforms/usage/usage.h"
 
@@ -16,7 +17,13 @@ inline constexpr Time kLongestTrafficPhase = 100 * kSecond;
 inline constexpr double kLargestLoad = 2;
 
 struct TrafficParams {
-  Destinations destinations;
+  /// The one that is measured.
+  TrafficJob job;
+  /// A neighbour that runs beside each load, at its own.
+  std::optional<TrafficJob> noise;
+  double noise_load = 0;
+  /// Each load is run this often, with other pairs and other draws, and the runs make one point.
+  std::uint32_t pairings = 1;
   /// Words per node per link word time. They run one after another, each on an empty network.
   std::vector<double> loads;
   /// Chooses loads instead, closing in on the highest that is not saturated.
@@ -25,7 +32,6 @@ struct TrafficParams {
   bool adapts_phases = false;
   /// If there are any, they are sent instead, and all are measured.
   std::vector<TracedMessage> messages;
-  std::uint32_t payload = 0;
   Time warmup = 0;
   Time duration = 0;
   /// Whether packets that wait at their source when the time is up are still sent.
@@ -44,6 +50,10 @@ struct TrafficPoint {
   Tally tally;
   Time transit = 0;
   Usage usage;
+  /// Of a pairing: the payload bytes that each flow delivered during the window.
+  std::vector<std::uint64_t> flow_bytes;
+  Tally noise;
+  double noise_accepted_load = 0;
 };
 
 struct TrafficRun {

@@ -53,7 +53,7 @@ void Tally::delivered(const Emission& packet, std::uint32_t hops, Time now) {
   last_delivery_ = now;
   if (now < warmup_) {
     ++delivered_[0];
-  } else if (now - warmup_ < duration_) {
+  } else if (in_window(now)) {
     ++delivered_[1];
     words_delivered_ += packet_words(packet.bytes, false);
   }

@@ -19,6 +19,7 @@ class Tally {
   void sent(Time now);
   void delivered(const Emission& packet, std::uint32_t hops, Time now);
   void merge(const Tally& other);
+  bool in_window(Time now) const { return now >= warmup_ && now - warmup_ < duration_; }
 
   /// Of the messages that were made in the window, and have arrived.
   const Histogram& latency() const { return latency_; }

@@ -29,8 +29,8 @@ std::uint32_t moved(const std::array<std::uint32_t, 3>& dims, std::uint32_t node
 }  // namespace
 
 const std::vector<std::string>& pattern_names() {
-  static const std::vector<std::string> kNames{"uniform", "tornado",   "neighbor",
-                                               "bitcomp", "transpose", "hotspot"};
+  static const std::vector<std::string> kNames{"uniform",   "tornado", "neighbor", "bitcomp",
+                                               "transpose", "hotspot", "pairing"};
   return kNames;
 }
 
@@ -39,12 +39,13 @@ void Destinations::check() const {
   const bool power_of_2 = (nodes & (nodes - 1)) == 0;
   const bool power_of_4 = power_of_2 && __builtin_ctz(nodes) % 2 == 0;
   const auto refuse = [&](const char* what, int base) {
-    throw InputError(fmt::format(
-        "{} {} of a node's id, so it needs a power of {} nodes, but topology.dims gives {}",
-        pattern_names()[static_cast<std::size_t>(pattern)], what, base, nodes));
+    throw InputError(
+        fmt::format("{} {} of a node's id, so it needs a power of {} nodes, but it has {}",
+                    pattern_names()[static_cast<std::size_t>(pattern)], what, base, nodes));
   };
   if (pattern == Pattern::kBitcomp && !power_of_2) refuse("inverts the bits", 2);
   if (pattern == Pattern::kTranspose && !power_of_4) refuse("swaps the halves", 4);
+  if (pattern == Pattern::kPairing && nodes < 2) throw InputError("pairing needs 2 nodes or more");
 }
 
 std::uint32_t Destinations::draw(std::uint32_t source, Random& random) const {
@@ -63,15 +64,17 @@ std::uint32_t Destinations::draw(std::uint32_t source, Random& random) const {
     case Pattern::kHotspot:
       if (static_cast<double>(random.next() >> 11) * 0x1p-53 < hot_share) return hot_node;
       break;
+    case Pattern::kPairing:
+      return partners[source];
     case Pattern::kUniform:
       break;
   }
   return static_cast<std::uint32_t>(random.below(nodes));
 }
 
-RandomLoad::RandomLoad(const Destinations& destinations, double load, std::uint32_t payload,
+RandomLoad::RandomLoad(Destinations destinations, double load, std::uint32_t payload,
                        Time word_time, Time length)
-    : destinations_(destinations),
+    : destinations_(std::move(destinations)),
       chance_(load / packet_words(payload, false)),
       payload_(payload),
       word_time_(word_time),

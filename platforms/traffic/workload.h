@@ -38,7 +38,15 @@ class Workload {
   virtual Emission take(Cursor& cursor) const = 0;
 };
 
-enum class Pattern : std::uint8_t { kUniform, kTornado, kNeighbor, kBitcomp, kTranspose, kHotspot };
+enum class Pattern : std::uint8_t {
+  kUniform,
+  kTornado,
+  kNeighbor,
+  kBitcomp,
+  kTranspose,
+  kHotspot,
+  kPairing
+};
 const std::vector<std::string>& pattern_names();
 
 /// Who sends to whom.
@@ -51,17 +59,20 @@ struct Destinations {
   std::array<std::uint32_t, 3> dims{1, 1, 1};
   std::uint32_t hot_node = 0;
   double hot_share = 0;
+  /// Of a pairing, by source.
+  std::vector<std::uint32_t> partners{};
 };
 
 /// Each node makes a packet with the same chance in every word time.
 class RandomLoad final : public Workload {
  public:
   /// `load` is in words per word time, and no packet is made from `length` on.
-  RandomLoad(const Destinations& destinations, double load, std::uint32_t payload, Time word_time,
+  RandomLoad(Destinations destinations, double load, std::uint32_t payload, Time word_time,
              Time length);
 
   Cursor start(std::uint32_t node, std::uint64_t seed) const override;
   Emission take(Cursor& cursor) const override;
+  const Destinations& destinations() const { return destinations_; }
 
  private:
   void draw_birth(Cursor& cursor, Time earliest) const;

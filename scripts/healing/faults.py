@@ -6,7 +6,7 @@ from random import Random
 
 from .graph import Cable, End, Graph, Router
 
-# Well under nic.unreachable_timeout, even after several outages in a row.
+# Twice this is well under nic.unreachable_timeout.
 LONGEST_OUTAGE = 200_000
 
 
@@ -113,15 +113,19 @@ class Saboteur:
         old = {each.cable for each in self.outages if each.cable in border}
         others = [each for each in self.outages if each.cable not in old]
         self.outages = []
+        first = self.moment()
         for cable in border:
-            self.outages.append(Outage(cable, 0 if cable in old else self.moment(), None))
+            # Some of them may split the network already, so the rest must follow soon.
+            at = min(max(first, self.moment()), first + LONGEST_OUTAGE)
+            self.outages.append(Outage(cable, 0 if cable in old else at, None))
         cuts, self.outages = self.outages, others
         apart = max(each.begin for each in cuts)
         self.random.shuffle(cuts)
         while not for_good and cuts:
             cut = cuts.pop()
             self.outages.append(Outage(cut.cable, cut.begin, apart + self.length()))
-            gone = [each.cable for each in self.outages + cuts if each.end is None]
+            gone = [each.cable for each in self.outages + cuts
+                    if each.end is None or each.end > apart + LONGEST_OUTAGE]
             if self.graph.is_whole_without(gone) and self.random.random() < 0.5:
                 break
         self.outages += cuts

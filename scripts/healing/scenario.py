@@ -23,8 +23,8 @@ PRESETS = {"apenet": 4096, "apenet-plus": 4096, "apenet-v5": 4096, "dnp": 1024, 
 OVERHEAD_BYTES = 48
 LINE_CODES = {"8b10b": 8 / 10, "64b66b": 64 / 66, "none": 1}
 # Over all nodes. They keep a scenario near 0.2 CPU seconds.
-PACKETS = 3000
-MESSAGES = 320
+PACKETS = 8000
+MESSAGES = 600
 
 
 class Failure(Exception):
@@ -104,12 +104,16 @@ class Scenario:
         self.preset = random.choice(list(PRESETS))
         payload = min(PRESETS[self.preset], random.choice([256, 1024, 4096]))
         latency, training = random.choice([10, 250, 1000]), random.choice([200, 1000, 5000])
-        self.settings = {**draw_topology(random),
-                         "router.routing": random.choice(["deterministic", "adaptive"]),
+        topology = draw_topology(random)
+        adapts = topology["topology.kind"] not in ("pdn", "cables") and random.random() < 0.5
+        self.settings = {**topology, "router.routing": "adaptive" if adapts else "deterministic",
                          "nic.max_payload": payload, "link.latency": f"{latency}ns",
                          "link.training_time": f"{training}ns"}
         if random.random() < 0.5:
             self.settings["link.buffer"] = random.choice([1, 2]) * (payload + OVERHEAD_BYTES)
+        # The application can then fill the network, which it otherwise leaves to the hosts' pace.
+        if self.preset in ("apenet-plus", "apenet-v5", "exanet") and random.random() < 0.5:
+            self.settings["link.lanes"] = 1
         # Links with no framing have no errors.
         if self.preset != "textbook" and random.random() < 0.4:
             errors_per_packet = random.choice([0.002, 0.02, 0.1])

@@ -43,6 +43,11 @@ TEST_F(OverRanks, TrafficWithBitErrorsAndAPulledCable) {
   EXPECT_GT(run["counters"]["packets_poisoned"], 0);
 }
 
+TEST_F(OverRanks, PairingsBesideANoisyJob) {
+  same_on(3, {"traffic", "exanet", "--pattern", "pairing", "--pairings", "2", "--load", "0.5",
+              "--noise-load", "1", "--placement", "random", "--noise-share", "0.4"});
+}
+
 TEST_F(OverRanks, ASearchWithRandomTies) {
   same_on(2, {"traffic", "textbook", "--saturation", "--warmup", "300ns", "--duration", "700ns"});
 }

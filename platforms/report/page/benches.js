@@ -139,6 +139,9 @@ function addTraffic(results) {
   });
   const isReplay = result => mapOf(result.options).pattern === 'replay';
   if (!results.every(isReplay)) addByLoad(grid, results.filter(result => !isReplay(result)));
+  addFlows(grid, results);
+  addNetworks(grid, results);
+  addNoise(grid, results);
   if (!results.some(isReplay)) return;
   addCard(grid, {title: 'Replayed traces', wide: true}, card => addTable(card,
     ['Result', 'Messages', 'Completion (ns)', 'Mean latency (ns)', 'p99 (ns)', 'Max (ns)'],

@@ -59,6 +59,8 @@ const FIGURES = new Map([
   ['saturation_gbps', ['Throughput per node at saturation', 'Gb/s', 1]],
   ['saturation_load', ['Saturation load', '', 1]],
   ['completion_ns', ['Completion time', 'ns', -1]],
+  ['flow_mean_gbps', ['Mean bandwidth of a flow', 'Gb/s', 1]],
+  ['flow_min_gbps', ['Bandwidth of the worst flow', 'Gb/s', 1]],
   ['accepted_gbps', ['Throughput per node', 'Gb/s', 1]],
   ['accepted_load', ['Accepted load, as a share of the link rate', '', 1]],
   ['latency_avg_ns', ['Mean latency', 'ns', -1]],

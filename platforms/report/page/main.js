@@ -47,6 +47,7 @@ function drawPage() {
     const grid = addSection('Applications');
     runs.forEach(run => addApplication(grid, run));
   });
+  draw([...results, ...sweeps.flatMap(pointsOf)].filter(hasIncidents), addIncidents);
   draw(simulations.filter(result => windowsOf(result).length), addBottlenecks);
   draw(simulations.filter(hasLinkLoad), addLinkLoads);
   validations.forEach(result => guarded(main, () => addValidation(result)));

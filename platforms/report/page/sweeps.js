@@ -51,8 +51,11 @@ function figuresOf(sweep, points) {
   for (const field of searched ? ['saturation_gbps', 'saturation_load'] : []) {
     figures.push({...figureNamed(field), of: point => point[field]});
   }
+  // A job that gets all that it offers can feel a neighbour only in its latency.
+  const carried = rows.every(row => isMap(row.noise) && !row.saturated);
   for (const field of searched ? [] : FIGURES.keys()) {
     if (!rows.some(row => isNumber(row[field]))) continue;
+    if (carried && field.startsWith('accepted')) continue;
     const which =
       !several ? '' : lasts.length === 1 ? `At ${lasts[0]}.` : 'The last row of each point.';
     const saturated = points.filter(point => point.rows.at(-1)?.saturated === true).length;
@@ -240,11 +243,18 @@ function introduceSweep(section, sweep, study) {
   addAnswers(section, sweep, study);
 }
 
-function addSweepCurves(grid, {points}) {
-  const curves = points.filter(point => point.rows.length).map(point =>
+function curvesOf({points}) {
+  return points.filter(point => point.rows.length).map(point =>
     ({rows: point.rows, label: nameOn([...point.labels.keys()].map(name => ({name})), point)}));
-  const has = field => curves.some(({rows}) => rows.length > 1 && isNumber(rows[0][field]));
-  if (has('offered_load')) addByLoad(grid, curves);
+}
+
+const runsAlong = (curves, field) =>
+  curves.some(({rows}) => rows.length > 1 && isNumber(rows[0][field]));
+
+function addSweepCurves(grid, study) {
+  const curves = curvesOf(study);
+  const has = field => runsAlong(curves, field);
+  addNoise(grid, curves);
   for (const figure of ['latency_ns', 'bandwidth_gbps'].filter(has).map(figureNamed)) {
     addCard(grid, {title: `${figure.name} by size`}, card => addBySize(card, curves, figure));
   }
@@ -295,6 +305,10 @@ function addSweep(sweep) {
     section => introduceSweep(section, sweep, study));
   const {points} = study;
   const figures = figuresOf(sweep, points);
+  if (runsAlong(curvesOf(study), 'offered_load')) addByLoad(grid, curvesOf(study));
+  addSweepFlows(grid, study);
+  addSweepNoise(grid, sweep, study);
+  addSweepNetworks(grid, study);
   if (figures.length && study.axes.length) addSweepPlots(grid, sweep, study, figures);
   const names = distinct(points.flatMap(point => [...point.labels.keys()]));
   const windows = points.map(point => ({

@@ -5,6 +5,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "platforms/cluster/partition.h"
+#include "platforms/traffic/job.h"
 #include "platforms/traffic/saturation_search.h"
 #include "platforms/traffic/tally.h"
 
@@ -29,6 +30,29 @@ TEST(Patterns, TheHotNodeGetsItsShareAndThatOfAnyNode) {
     hits += Destinations{Pattern::kHotspot, {5, 2, 1}, 7, 0.25}.draw(3, random) == 7 ? 1 : 0;
   }
   EXPECT_NEAR(hits, 25'000 + 7'500, 500);
+}
+
+RC_GTEST_PROP(Placement, SplitsTheNodesAndPairsWithinAJob, ()) {
+  const auto nodes = *rc::gen::inRange(3U, 100U);
+  const auto noisy = *rc::gen::inRange(1U, nodes - 1);
+  const auto seed = *rc::gen::arbitrary<std::uint64_t>();
+  const auto [measured, noise] = place_jobs(
+      *rc::gen::element(Placement::kContiguous, Placement::kInterleaved, Placement::kRandom), nodes,
+      noisy, seed);
+  RC_ASSERT(noise.size() == noisy);
+  RC_ASSERT(measured.size() == nodes - noisy);
+  const TrafficJob job{{Pattern::kPairing}, measured};
+  const JobLoad load(job, seed, 2, 1, 10);
+  std::map<std::uint32_t, std::uint32_t> partners;
+  for (std::uint32_t node = 0; node < nodes; ++node) {
+    Cursor cursor = load.start(node, seed);
+    if (cursor.birth != kNever) partners[node] = load.take(cursor).destination;
+  }
+  RC_ASSERT(partners.size() == measured.size() / 2 * 2);
+  for (const auto& [node, partner] : partners) {
+    RC_ASSERT(node != partner && partners.at(partner) == node);
+  }
+  for (const std::uint32_t node : noise) RC_ASSERT(partners.count(node) == 0U);
 }
 
 RC_GTEST_PROP(Replay, CutsEachMessageIntoPacketsThatAddUp, ()) {

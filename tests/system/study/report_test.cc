@@ -47,7 +47,8 @@ constexpr const char* kOldResult = R"({"format": 1, "command": "bench", "status"
 
 constexpr const char* kRing = R"({"format": 1, "command": "traffic", "status": "ok",
   "platform": {"topology": {"dims": [3, 1, 1]}}, "link_load": [{"row": 0, "x+": [0.2, 0.9, 0]}],
-  "results": [{"offered_load": 0.3, "latency_avg_ns": 900, "latency_ci95_ns": 50}]})";
+  "recoveries": [{"kind": "link-down", "recovery_ns": 4321}], "awareness": [{"kind": "<b>sick"}],
+  "deadlock_cycle": [{"port": "p77"}], "results": [{"offered_load": 0.3, "latency_avg_ns": 900, "latency_ci95_ns": 50}]})";
 
 constexpr const char* kValidation = R"({"format": 1, "command": "validate", "status": "ok",
   "results": [{"preset": "dnp", "metric": "latency", "unit": "ns", "published": 500,
@@ -66,8 +67,9 @@ TEST_F(Report, ChromiumDrawsEveryPlotAndKeepsTextAsText) {
   for (const Words& command :
        {Words{"bench", "apenet-plus", "latency", "--sizes", "32B,1KiB"},
         Words{"bench", "exanet", "latency", "--sizes", "32B", "--set", "link.latency=1us"},
-        Words{"traffic", "exanet", "--load", "0.1,0.5"}, Words{"run", "dnp", program},
-        Words{"check", "dnp"}, Words{"sweep", "s.yaml"}}) {
+        Words{"traffic", "exanet", "--load", "0.1,0.5", "--pattern", "pairing", "--noise-load",
+              "0.1"},
+        Words{"run", "dnp", program}, Words{"check", "dnp"}, Words{"sweep", "s.yaml"}}) {
     files.push_back(write(std::to_string(files.size()) + ".json", ""));
     apevp(command + Words{"--json", files.back()});
   }
@@ -88,14 +90,14 @@ TEST_F(Report, ChromiumDrawsEveryPlotAndKeepsTextAsText) {
   const Json seen = Json::parse(shown.out.substr(from, shown.out.rfind("]]]") - from));
   EXPECT_EQ(seen["errors"], Json::array());
   EXPECT_EQ(seen["markup"], 0);
-  for (const char* title :
-       {"Latency by size", "Bandwidth by size", "Latency breakdown", "Latency by load",
-        "Link heat maps", "Latency by link.buffer", "Latency against SRAM", "Predictions",
-        "Utilisation and buffer occupancy", "&lt;b&gt;rate by node"}) {
+  for (const char* title : {"Latency by size", "Bandwidth by size", "Latency breakdown",
+                            "Latency by load", "Link heat maps", "Bandwidth of each flow",
+                            "Latency by link.buffer", "Latency against SRAM", "Predictions",
+                            "Utilisation and buffer occupancy", "&lt;b&gt;rate by node"}) {
     EXPECT_GT(seen["ink"].value(title, 0), 40) << title;
   }
-  for (const char* text :
-       {"Answer: link.buffer, bus.gen", "8 KiB, 3", "late", "diameter", "2 of 6 points failed"}) {
+  for (const char* text : {"Answer: link.buffer, bus.gen", "8 KiB, 3", "late", "diameter",
+                           "2 of 6 points failed", "4,321", "sick", "p77", "its neighbour"}) {
     EXPECT_THAT(text_of(seen["text"]), HasSubstr(text));
   }
   // The changed platform is no longer the one that was published.
