@@ -10,6 +10,7 @@
 #include "platforms/cli/output_file.h"
 #include "platforms/cli/port_report.h"
 #include "platforms/cli/recordings.h"
+#include "platforms/cli/recovery_report.h"
 #include "platforms/cli/standard_output.h"
 #include "platforms/config/describe.h"
 #include "platforms/config/loader.h"
@@ -126,6 +127,7 @@ int execute(const Command& command, const Words& words) {
   const Cost cost = total_cost(wall.count(), !platform);
   if (!first) return 0;
   if (interrupt::requested()) mark_interrupted(result.outcome);
+  report_recoveries(result);
   report_ports(result);
   report(command, result, quiet);
   if (json) json->write(to_json_text(command.name, input_words(arguments), result, cost));

@@ -191,6 +191,7 @@ ClusterRun collect(Cluster& cluster, const RunOptions& options, Time end) {
   outcome.ports = options.ports.read(*cluster.network, endpoint, end);
   cluster.network->count(outcome.counters);
   cluster.faults->conclude(outcome.counters);
+  outcome.recoveries = find_recoveries(*cluster.network, end);
   gather(run);
   return run;
 }

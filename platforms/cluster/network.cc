@@ -39,6 +39,7 @@ SwitchParams switch_params(const Platform& platform, std::uint32_t router, std::
   if (router >= topology.nodes()) params.router.local_ports = 0;
   params.topology = &topology;
   params.index = router;
+  params.detours = platform.takes_detours();
   const bool differ = links_differ(platform);
   for (std::uint32_t port = 0; port < topology.ports(router); ++port) {
     params.fitted[port] = topology.far_end({router, port}).has_value();
@@ -190,6 +191,7 @@ void Network::diagnose(Findings& findings, bool lists_packets) const {
   lines = gather_lists(std::move(lines));
   std::stable_sort(lines.begin(), lines.end(),
                    [](const auto& one, const auto& other) { return one.first < other.first; });
+  add_unreachable(*this, findings);
   const std::uint32_t nodes = topology_.nodes();
   for (const auto& [router, line] : lines) {
     router < nodes ? findings.add(router, line) : findings.add_switch(router - nodes, line);

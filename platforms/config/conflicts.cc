@@ -63,6 +63,40 @@ std::optional<Conflict> buffer_conflict(const Platform& platform) {
   return std::nullopt;
 }
 
+std::optional<Conflict> detour_conflict(const Platform& platform) {
+  if (!platform.rtl.router.any() || platform.router.detours == Detours::kOff) return std::nullopt;
+  if (platform.router.detours == Detours::kOn) {
+    return Conflict{"router.detours", "rtl.router",
+                    "router.detours is true, but the RTL router of rtl.router has none"};
+  }
+  const Topology& topology = topology_of(platform);
+  for (const Fault& cut : platform.faults) {
+    if (cut.kind != FaultKind::kLinkDown) continue;
+    const End end{cut.node, cut.port};
+    const auto repairs = [&](const Fault& fault) {
+      const End other{fault.node, fault.port};
+      return fault.kind == FaultKind::kLinkUp && fault.at >= cut.at &&
+             (other == end || other == topology.far_end(end));
+    };
+    if (std::any_of(platform.faults.begin(), platform.faults.end(), repairs)) continue;
+    return Conflict{"faults", "rtl.router",
+                    fmt::format("the cable at {} {} is never repaired, and the RTL router of "
+                                "rtl.router cannot route round it; set router.detours to false to "
+                                "let packets wait for it",
+                                topology.router_name(end.router), topology.port_name(end))};
+  }
+  return std::nullopt;
+}
+
+std::optional<Conflict> lane_conflict(const Platform& platform) {
+  const RouterParams& router = platform.router;
+  if (router.lane_weights.size() <= router.lanes()) return std::nullopt;
+  return Conflict{"router.lane_weights", "router.virtual_lanes",
+                  fmt::format("router.lane_weights has {} weights, but the last lane of "
+                              "router.virtual_lanes is {}",
+                              router.lane_weights.size(), router.lanes() - 1)};
+}
+
 std::optional<Conflict> framing_conflict(const Platform& platform) {
   if (platform.link.framing != Framing::kNone || !platform.rtl.link.any()) return std::nullopt;
   return Conflict{"rtl.link", "link.framing",
@@ -138,6 +172,8 @@ std::optional<Conflict> rtl_router_conflict(const Platform& platform) {
 std::optional<Conflict> find_conflict(const Platform& platform) {
   if (auto conflict = pcie_conflict(platform.bus)) return conflict;
   if (auto conflict = buffer_conflict(platform)) return conflict;
+  if (auto conflict = detour_conflict(platform)) return conflict;
+  if (auto conflict = lane_conflict(platform)) return conflict;
   if (auto conflict = framing_conflict(platform)) return conflict;
   if (auto conflict = host_cable_conflict(platform)) return conflict;
   if (platform.rtl.router.any()) {

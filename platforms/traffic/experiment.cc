@@ -382,6 +382,8 @@ Outcome Experiment::judge(Stop stop) {
   outcome.ports = options_.ports.read(*network_, endpoint, outcome.simulated);
   network_->count(outcome.counters);
   faults_->conclude(outcome.counters);
+  outcome.recoveries = find_recoveries(*network_, outcome.simulated);
+  outcome.counters.add("packets_stranded", 0);
   gather(outcome);
   if (stop == Stop::kPaused) {
     outcome.status = RunStatus::kFailed;
@@ -397,6 +399,11 @@ Outcome Experiment::judge(Stop stop) {
         stop == Stop::kAtRest
             ? fmt::format("{} packets are in the network, and none can move", under_way)
             : fmt::format("the time limit of {} has come", spell_time(options_.time_limit));
+    if (stop == Stop::kAtRest && outcome.counters["packets_stranded"] != 0) {
+      outcome.status = RunStatus::kFailed;
+      outcome.diagnosis =
+          fmt::format("{} packets cannot be delivered, since nodes are unreachable", under_way);
+    }
     if (deadlock) judge_deadlocked(deadlock, topology_, outcome);
     outcome.diagnosis += findings.lines();
   }
@@ -416,7 +423,13 @@ TrafficRun run_traffic(const Platform& platform, const RunOptions& options,
   check_can_run(platform, TrafficNodeBuilder::needs_modules(platform) ? kBytesPerModuleNode
                                                                       : kBytesPerBareNode);
   if (options.dry_run) throw DryRunEnded();
-  static auto& experiment = *new Experiment(platform, options, params);
+  // Where no link can break, relays would only cost memory and time.
+  static Platform built = platform;
+  if (platform.faults.empty() && platform.link.bit_error_rate == 0 &&
+      platform.link.lane_skew <= platform.link.max_skew) {
+    built.router.detours = Detours::kOff;
+  }
+  static auto& experiment = *new Experiment(built, options, params);
   return experiment.run();
 }
 
