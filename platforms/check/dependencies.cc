@@ -13,7 +13,8 @@ Dependencies::Dependencies(const topology::CheckedShape& shape, bool random_ties
       random_ties_(random_ties),
       stages_(by_stage ? shape.stages() : 0),
       channels_(shape.channels()),
-      places_(shape.routers()) {
+      places_(shape.routers()),
+      stage_turns_(stages_ * channels_ * stages_ * channels_) {
   for (std::uint32_t router = shape.nodes(); router < shape.routers(); ++router) {
     switch_ports_ = std::max(switch_ports_, shape.ports(router));
   }
@@ -36,17 +37,28 @@ Channel Dependencies::channel(std::uint32_t vertex) const {
           vertex % channels_};
 }
 
-const Dependencies::Routings& Dependencies::routings(std::uint32_t router) {
-  if (places_[router] == 0) {
-    Routings& made = routings_.emplace_back();
+Dependencies::Router& Dependencies::router_at(std::uint32_t index) {
+  if (places_[index] == 0) {
+    Router& router = routers_.emplace_back();
+    places_[index] = routers_.size();
     if (random_ties_) {
-      made = shape_.tossed_routing(router);
+      router.routings = shape_.tossed_routing(index);
     } else {
-      made.push_back(shape_.routing(router));
+      router.routings.push_back(shape_.routing(index));
     }
-    places_[router] = routings_.size();
+    router.ports = shape_.ports(index);
+    const std::size_t sides = router.ports * channels_;
+    if (stages_ == 0) router.turns.resize(sides * sides);
   }
-  return routings_[places_[router] - 1];
+  return routers_[places_[index] - 1];
+}
+
+void Dependencies::add_edge(Router& router, const Packet& packet, Route to, std::uint32_t awaited) {
+  const auto side = [this](Route route) { return route.port * channels_ + route.channel; };
+  auto known = stages_ != 0 ? stage_turns_[packet.held * stages_ * channels_ + awaited]
+                            : router.turns[side(packet.from) * router.ports * channels_ + side(to)];
+  if (!known) edges_.emplace_back(packet.held, awaited);
+  known = true;
 }
 
 std::uint32_t Dependencies::send(std::uint32_t router, Route route) {
@@ -75,10 +87,11 @@ void Dependencies::follow(const std::vector<std::uint32_t>& sources, std::uint32
     const Packet packet = pending_.back();
     pending_.pop_back();
     if (packet.router == destination) continue;
-    for (const auto& routing : routings(packet.router)) {
-      const std::uint32_t awaited = send(packet.router, routing->route(address, packet.from));
-      if (packet.from.port != Route::kLocal)
-        edges_.insert(std::uint64_t{packet.held} << 32 | awaited);
+    Router& router = router_at(packet.router);
+    for (const auto& routing : router.routings) {
+      const Route usual = routing->route(address, packet.from);
+      const std::uint32_t awaited = send(packet.router, usual);
+      if (packet.from.port != Route::kLocal) add_edge(router, packet, usual, awaited);
       alternatives.clear();
       routing->alternatives(address, packet.from, alternatives);
       for (const Alternative& alternative : alternatives) send(packet.router, alternative.route);
@@ -92,13 +105,6 @@ void Dependencies::follow_samples() {
   for (const topology::Sample& sample : shape_.samples()) {
     for (const std::uint32_t destination : sample.destinations) follow(sample.sources, destination);
   }
-}
-
-std::vector<Edge> Dependencies::edges() const {
-  std::vector<Edge> all;
-  all.reserve(edges_.size());
-  for (const std::uint64_t edge : edges_) all.emplace_back(edge >> 32, edge & UINT32_MAX);
-  return all;
 }
 
 namespace {

@@ -1,8 +1,6 @@
 // The channel dependency graph. docs/reference/topologies.md says what it proves.
 #pragma once
 
-#include <unordered_set>
-
 #include "platforms/check/cycle.h"
 #include "platforms/topology/checked_shape.h"
 
@@ -24,19 +22,26 @@ class Dependencies {
 
   void follow(const std::vector<std::uint32_t>& sources, std::uint32_t destination);
   void follow_samples();
-  std::vector<Edge> edges() const;
+  /// Each is there once.
+  const std::vector<Edge>& edges() const { return edges_; }
   /// What a vertex stands for, without `by_stage`.
   Channel channel(std::uint32_t vertex) const;
 
  private:
-  using Routings = std::vector<std::unique_ptr<RoutingFunction>>;
+  struct Router {
+    std::vector<std::unique_ptr<RoutingFunction>> routings;
+    std::uint32_t ports = 0;
+    /// Those that have an edge, by the ports and channels of their two sides.
+    std::vector<bool> turns;
+  };
   struct Packet {
     std::uint32_t router;
     Route from;
     std::uint32_t held;
   };
 
-  const Routings& routings(std::uint32_t router);
+  Router& router_at(std::uint32_t index);
+  void add_edge(Router& router, const Packet& packet, Route to, std::uint32_t awaited);
   std::uint32_t link_number(End out) const;
   /// Returns the vertex.
   std::uint32_t send(std::uint32_t router, Route route);
@@ -47,14 +52,16 @@ class Dependencies {
   std::uint32_t stages_;
   std::uint32_t channels_;
   std::uint32_t switch_ports_ = 1;
-  /// For each router, 1 more than its place in `routings_`, or 0.
+  /// For each router, 1 more than its place in `routers_`, or 0.
   std::vector<std::uint32_t> places_;
-  std::vector<Routings> routings_;
+  std::vector<Router> routers_;
   /// Where packets for the current destination have been, and the same as a list.
   std::vector<bool> visited_;
   std::vector<std::size_t> visits_;
   std::vector<Packet> pending_;
-  std::unordered_set<std::uint64_t> edges_;
+  /// In place of the routers' `turns`, by the two vertices.
+  std::vector<bool> stage_turns_;
+  std::vector<Edge> edges_;
 };
 
 /// Channels that can each wait for the next, and the last for the first. Empty if there are none,
