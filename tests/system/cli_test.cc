@@ -154,6 +154,38 @@ TEST_F(CommandLine, CheckCountsCablesOfShortDimensions) {
   }
 }
 
+TEST_F(CommandLine, CheckSizesEachKindOfTopology) {
+  const std::vector<std::pair<std::string, Json>> shapes{
+      {"kind: torus, dims: 4x4x4", {{"bisection", 32}, {"bisection_gbps", 4096}, {"channels", 2}}},
+      {"kind: mesh, dims: 4x4x4", {{"cables", 144}, {"diameter", 9}, {"oversubscription", 2}}},
+      {"kind: hypercube, dimension: 7", {{"switch_cables", 448}, {"switch_diameter", 7}}},
+      {"kind: fat-tree, radix: 36", {{"nodes", 648}, {"switches", 54}, {"bisection", 324}}},
+      {"kind: fat-tree, radix: 8, levels: 3, oversubscription: 3",
+       {{"nodes", 192}, {"oversubscription", 3}, {"bisection_exact", true}}},
+      {"kind: fat-tree, radix: 5, levels: 1", {{"switches", 1}, {"mean_hops", 2}}},
+      {"kind: dragonfly, groups: 14, routers_per_group: 15, nodes_per_router: 24",
+       {{"nodes", 5040}, {"switches", 210}, {"bisection_exact", false}}},
+      {"kind: dragonfly-plus, groups: 20, radix: 40", {{"nodes", 8000}, {"switch_diameter", 3}}},
+      {"kind: pdn, order: 4, nodes_per_router: 12",
+       {{"nodes", 252}, {"switch_cables", 84}, {"switch_diameter", 2}}}};
+  for (const auto& [keys, expected] : shapes) {
+    const Json row =
+        results({"check", "textbook", "--set", "topology={" + keys + "}"})["results"][0];
+    for (const auto& field : expected.items()) EXPECT_EQ(row[field.key()], field.value()) << keys;
+    EXPECT_EQ(row["deadlock_free"], true) << keys;
+  }
+}
+
+TEST_F(CommandLine, CheckDrawsTheCablesAndMarksACycle) {
+  const std::string graph = apevp({"check", "dnp", "--set", "topology.dims=5", "--set",
+                                   "router.deadlock_avoidance=false", "--graph", "-"})
+                                .out;
+  EXPECT_THAT(graph, testing::StartsWith("graph \"torus\" {\n"));
+  EXPECT_THAT(graph, HasSubstr(R"("node 0" -- "node 4" [taillabel="x-", headlabel="x+", )"
+                               "color=red, penwidth=3, dir=back];"));
+  EXPECT_THAT(graph, testing::EndsWith("}\n"));
+}
+
 TEST_F(CommandLine, CheckFindsTheCycleOfARingWithOneChannel) {
   const Json row = results({"check", "dnp", "--set", "topology.dims=3x5", "--set",
                             "router.deadlock_avoidance=false"})["results"][0];
