@@ -6,6 +6,7 @@
 #include "platforms/cli/recordings.h"
 #include "platforms/cli/rtl_options.h"
 #include "platforms/cli/run_progress.h"
+#include "platforms/config/read_file.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 
@@ -155,6 +156,7 @@ std::optional<OutputFile> open_output(const Arguments& arguments, const std::str
   if (!arguments.given(option)) return std::nullopt;
   const OutputFile file(option, arguments.text(option));
   std::vector<std::string> inputs = arguments.operands();
+  inputs.insert(inputs.end(), config::files_read().begin(), config::files_read().end());
   for (const char* input : {"stimulus", "replay"}) {
     if (arguments.given(input)) inputs.push_back(arguments.text(input));
   }

@@ -104,9 +104,10 @@ int execute(const Command& command, const Words& words) {
   check_operands(command, arguments);
   share_work(command, arguments);
   const bool first = Ranks::world().is_first();
+  // Before the outputs, which must not replace a file that the platform names.
+  const std::optional<Platform> platform = platform_of(command, arguments);
   const std::optional<OutputFile> json = first ? open_output(arguments, "json") : std::nullopt;
   const std::optional<OutputFile> csv = first ? open_output(arguments, "csv") : std::nullopt;
-  const std::optional<Platform> platform = platform_of(command, arguments);
   Recordings recordings(arguments);
   const bool quiet = !first || (json && json->is_standard_output()) ||
                      (csv && csv->is_standard_output()) || recordings.take_standard_output();

@@ -27,7 +27,11 @@ struct OpenFile {
   const int descriptor;
 };
 
+std::set<std::string> paths_read;
+
 }  // namespace
+
+const std::set<std::string>& files_read() { return paths_read; }
 
 std::string read_file(const std::string& path, std::size_t limit) {
   const auto failure = [&path](const std::string& cause) {
@@ -51,6 +55,7 @@ std::string read_file(const std::string& path, std::size_t limit) {
     if (count > 0) text.append(chunk.data(), static_cast<std::size_t>(count));
     if (text.size() > limit) throw failure("it is larger than " + spell_size(limit));
   }
+  paths_read.insert(path);
   return text;
 }
 

@@ -74,6 +74,15 @@ TEST_F(CommandLine, ARefusedRunLeavesEarlierFilesAlone) {
   EXPECT_EQ(std::distance(fs::directory_iterator(folder()), {}), 2);
 }
 
+TEST_F(CommandLine, NoOutputReplacesACableFile) {
+  write("net.txt", "node 0 node 1\n");
+  write("p.yaml", "topology: {kind: cables, file: net.txt}\n");
+  for (const std::string option : {"--graph", "--json"}) {
+    EXPECT_THAT(apevp({"check", "p.yaml", option, "net.txt"}).err, HasSubstr("is an input"));
+  }
+  EXPECT_EQ(read_text(folder() / "net.txt"), "node 0 node 1\n");
+}
+
 TEST_F(CommandLine, ATimeLimitStillWritesTheResults) {
   EXPECT_EQ(apevp({"run", "dnp", "--time-limit", "30us", "--json", "cut.json"}).status, 3);
   const Json run = Json::parse(read_text(folder() / "cut.json"));

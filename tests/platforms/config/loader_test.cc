@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "platforms/config/cable_list.h"
 #include "platforms/config/describe.h"
 #include "platforms/config/document.h"
 #include "platforms/config/text.h"
@@ -435,14 +436,16 @@ TEST_F(Loader, RefusesBadCables) {
 TEST_F(Loader, AnyWordsAreACableListOrAreRefused) {
   const Texts words{"node 0", "node 1", "node", "switch 0", "switch1", "p",
                     "p1",     "x+",     ":",    "#",        "\n",      "\xff"};
+  TopologyParams shape;
+  shape.kind = TopologyKind::kCables;
   EXPECT_TRUE(rc::check([&] {
     std::string text = "node 0 node 1\n";
     for (int left = *rc::gen::inRange(0, 8); left > 0; --left)
       text += *rc::gen::elementOf(words) + " ";
     write("net.txt", text);
-    const std::string message = test::refusal([] {
-      RC_ASSERT(topology_of(load("topology: {kind: cables, file: net.txt}")).hops(0, 1) == 1U);
-    });
+    const std::string message = test::refusal(
+        [&] { config::cable_file(shape).read(config::parse_document("net.txt", {})); });
+    RC_ASSERT(topology_of(shape).hops(0, 1) == 1U);
     RC_ASSERT(message == test::kAccepted || message.find("net.txt:") != std::string::npos);
   }));
 }
