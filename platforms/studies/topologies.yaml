@@ -3,7 +3,7 @@ question: >
   With 72 nodes and the same routers and links, how much uniform traffic does each network carry,
   at what latency, and with how many switches and cables?
 platform: apenet-plus
-command: traffic --load 0.1,0.3,0.5,0.55,0.7,0.8,0.9,1.1 --payload 1KiB --warmup 80us --duration 160us
+command: traffic --load 0.1,0.3,0.5,0.55,0.7,0.8,0.85,1.1 --payload 1KiB --warmup 80us --duration 160us
 vary:
   network:
     - name: torus
