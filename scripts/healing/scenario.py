@@ -94,7 +94,7 @@ class Scenario:
         outages = saboteur.draw(self.damage, at_boot)
         if not any(each.begin > 0 for each in outages):
             self.damage = Damage.MENDED  # no cable could be spared
-            outages = saboteur.draw(self.damage, [])
+            outages = saboteur.draw(self.damage, at_boot)
         self.faults = faults_of(outages, random)
         self.judge(*self.simulate())
 

@@ -130,9 +130,11 @@ static void prepare(void) {
   }
 }
 
-/* A peer that has found us unreachable may have left by the time that we can reach it again. */
+/* A split has two more effects. A peer may have left by the time that we can reach it again, and
+ * a transfer times out if a router is cut off while it holds one of the packets. */
 static void tolerate(int status, unsigned node) {
-  if (tolerant && (status == APE_ERR_UNREACHABLE || status == APE_ERR_NO_PROCESS)) {
+  if (tolerant && (status == APE_ERR_UNREACHABLE || status == APE_ERR_NO_PROCESS ||
+                   status == APE_ERR_TIMEOUT)) {
     ++unreachable;
     return;
   }
