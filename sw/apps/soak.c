@@ -135,7 +135,7 @@ static void prepare(void) {
 static void tolerate(int status, unsigned node) {
   if (tolerant && (status == APE_ERR_UNREACHABLE || status == APE_ERR_NO_PROCESS ||
                    status == APE_ERR_TIMEOUT)) {
-    ++unreachable;
+    unreachable += status == APE_ERR_UNREACHABLE;
     return;
   }
   fprintf(stderr, "a transfer to node %u: %s\n", node, ape_strerror(status));
@@ -313,11 +313,8 @@ static void greet(void) {
 
 static void stream(void) {
   for (struct message* message = outbound; message != outbound + messages; ++message) {
-    if (peers[message->target].said_hello) {
-      start((struct command){message->target, message->index, message});
-    } else {
-      ++unreachable;
-    }
+    if (!peers[message->target].said_hello) continue;
+    start((struct command){message->target, message->index, message});
   }
   leave_open(0);
 }
@@ -348,6 +345,7 @@ int main(int argc, char** argv) {
   check_wiped(outbound, messages);
   check_wiped(inbound, inbound_count);
   ape_metric("completed", completed);
+  ape_metric("failed", messages - completed);
   ape_metric("unreachable", unreachable);
   ape_metric("bytes_checked", (double)bytes_checked);
   if (ape_node() == 0) printf("%u of this node's %u messages completed\n", completed, messages);

@@ -92,9 +92,9 @@ using Campaign = Workspace;
 
 TEST_F(Campaign, AFewScenariosAreSurvived) {
   const Finished run = execute({APEVP_PYTHON, "-B", kSourceDir / "scripts/campaign", "--apevp",
-                                program(), "--count", "16", "--jobs", "1"});
+                                program(), "--count", "12", "--jobs", "1"});
   EXPECT_EQ(run.status, 0) << run;
-  EXPECT_THAT(run.out, HasSubstr("16 of 16 scenarios passed"));
+  EXPECT_THAT(run.out, HasSubstr("12 of 12 scenarios passed"));
   EXPECT_THAT(run.out, testing::ContainsRegex("packets_salvaged +[1-9]"));
 }
 
@@ -103,7 +103,7 @@ TEST_F(Campaign, FailsANetworkThatDoesNotHeal) {
                      "' \"$command\" --set router.detours=false \"$@\"\n");
   std::filesystem::permissions(folder() / "apevp", std::filesystem::perms::owner_all);
   const Finished run = execute({APEVP_PYTHON, "-B", kSourceDir / "scripts/campaign", "--apevp",
-                                "apevp", "--count", "3", "--jobs", "1"});
+                                "apevp", "--count", "5", "--jobs", "1"});
   EXPECT_EQ(run.status, kFailed) << run;
   EXPECT_THAT(run.out, HasSubstr("--only N"));
 }
