@@ -50,7 +50,8 @@ install(TARGETS apevp DESTINATION bin)
 add_library(apevp_nic STATIC embed/nic.cc)
 target_link_libraries(apevp_nic PRIVATE apevp_cluster)
 foreach(part apevp_base apevp_packet apevp_bus apevp_memory apevp_gpu apevp_cpu apevp_link
-        apevp_router apevp_ni apevp_topology apevp_config apevp_usage apevp_cluster ape_resident)
+        apevp_router apevp_watch apevp_ni apevp_topology apevp_config apevp_usage apevp_cluster
+        ape_resident)
   target_sources(apevp_nic PRIVATE $<TARGET_OBJECTS:${part}>)
 endforeach()
 

@@ -34,7 +34,9 @@ MisuseChecker::MisuseChecker(HostBus& bus, const NicModule& nic, const Gpu& gpu,
       rings_(bus, nic.register_file(), sink_),
       interrupts_(nic.register_file(), sink_) {}
 
+// Software may not know yet that its NIC is dead, and nothing that it does then has any effect.
 bool MisuseChecker::issued(const BusTransfer& transfer) {
+  if (nic_.dead()) return false;
   const RegisterLocation at = locate(transfer, nic_, gpu_);
   if (at.space == Space::kElsewhere) return false;
   if (check_form(at, transfer)) return true;
@@ -47,6 +49,7 @@ bool MisuseChecker::issued(const BusTransfer& transfer) {
 }
 
 bool MisuseChecker::served(const BusTransfer& transfer, const BusService& service) {
+  if (nic_.dead()) return false;
   if (transfer.initiator == Initiator::kCpu) return cpu_served(transfer, service);
   if (!service.ok) return dma_failed(transfer, service.complaint);
   if (transfer.initiator != Initiator::kNic) return false;
@@ -59,6 +62,7 @@ bool MisuseChecker::served(const BusTransfer& transfer, const BusService& servic
 }
 
 void MisuseChecker::finish(const SoftwareEnd& end) {
+  if (nic_.dead()) return;
   rings_.finish();
   interrupts_.finish(end);
 }

@@ -1,6 +1,16 @@
 #include "models/ni/nic_module.h"
 
+#include "models/watch/watch_block.h"
+
 namespace apevp {
+namespace {
+
+bool serve_dead(const BusAccess& access) {
+  if (!access.write) std::fill_n(access.data, access.length, 0xFF);
+  return true;
+}
+
+}  // namespace
 
 NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& params,
                      const BlockFactories& factories, std::unique_ptr<FirmwareCore> firmware,
@@ -18,6 +28,7 @@ NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& param
       link_vector_(params.ni.processes) {
   attach_router();
   attach_links();
+  attach_watch(params.fabric);
   if (!params.bus.has_config_space()) return;
   pci_.emplace(
       PciConfig::Identity{regs::kPciVendor, regs::kPciDevice, regs::kNic.size, link_vector_ + 1,
@@ -29,6 +40,19 @@ NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& param
 void NicModule::count(Counters& counters) {
   interface_.count(counters);
   fabric_.count(counters);
+  counters.add("diagnostic_packets", watch_->watcher().reports_sent());
+}
+
+// A link that is disabled sends nothing, and its far end cannot tell.
+void NicModule::die() {
+  if (std::exchange(dead_, true)) return;
+  watch_->nic_dies();
+  for (std::uint32_t port = 0; port < fabric_.link_ports(); ++port) {
+    if (LinkBlock* link = fabric_.link(port)) link->set_enabled(false);
+  }
+  dma_.set_enabled(false);
+  interface_.msix().configure(false, true);
+  interface_.die();
 }
 
 void NicModule::survey(Survey& survey) {
@@ -39,6 +63,13 @@ void NicModule::survey(Survey& survey) {
 
 bool NicModule::serve_registers(const BusAccess& access) {
   const Window bar = pci_ ? pci_->bar() : Window{0, regs::kNic.size};
+  if (dead_) {
+    const RegisterSpec* spec =
+        register_file_.decode(access.address - bar.offset, access.length).spec;
+    const bool shows_it = spec == &regs::kNic.registers[regs::watchdog::kNic.index];
+    if (shows_it && !access.write && !access.debug) watch_->watcher().note_death();
+    return serve_dead(access);
+  }
   if (!bar.holds(access.address, access.length)) {
     if (!access.debug) {
       log_.warn("address {:#x} is not in BAR 0, or memory decoding is off", access.address);
@@ -52,6 +83,7 @@ bool NicModule::serve_registers(const BusAccess& access) {
 
 bool NicModule::serve_config(const BusAccess& access) {
   if (!pci_) return false;
+  if (dead_) return serve_dead(access);
   if (access.write) {
     const auto value = static_cast<std::uint32_t>(access.value());
     if (access.debug || !pci_->write(access.address, access.length, value)) return false;
@@ -92,7 +124,8 @@ void NicModule::attach_links() {
     LinkBlock* link = fabric_.link(port);
     if (link == nullptr) return;
     link->set_enabled(reg::kControlEnable.get(value) != 0);
-    link->set_node_status(static_cast<std::uint8_t>(reg::kControlNodeStatus.get(value)));
+    watch_->watcher().set_node_status(
+        port, static_cast<std::uint8_t>(reg::kControlNodeStatus.get(value)));
   });
   register_file_.on_read(reg::kStatus, [this](std::uint32_t port) {
     const LinkBlock* link = fabric_.link(port);
@@ -117,6 +150,19 @@ void NicModule::attach_links() {
       interface_.events().link_changed(port);
     }
   });
+}
+
+void NicModule::attach_watch(const SwitchParams& params) {
+  EventReport& events = interface_.events();
+  Endpoint& endpoint = interface_.endpoint();
+  watch_ = std::make_shared<WatchBlock>(
+      register_file_, fabric_, params.detours, log_,
+      [&endpoint](OpenBody body) { endpoint.send_unsequenced(std::move(body)); },
+      [&events] { events.health_changed(); });
+  endpoint.on_diagnostic = [this](const PacketBody& body) { watch_->watcher().take(body); };
+  events.on_errors = [this, &events] {
+    watch_->set_nic_health(events.reset_unseen() ? WatchHealth::kSick : WatchHealth::kNormal);
+  };
 }
 
 }  // namespace apevp

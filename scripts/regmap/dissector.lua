@@ -191,6 +191,13 @@ end
 
 function Frame:extension(kind, word)
   local extension = RECORDS.extension
+  if kind == "diagnostic" then
+    local report = RECORDS.diagnostic
+    self:show("diagnostic", word)
+    self:say("%s of %d is %s", name_in(word, report.subject), get(word, report.router),
+             name_in(word, report.health))
+    return
+  end
   self:say("tag=%d", get(word, extension.tag))
   if kind == "get" then
     self:show("extension", word, RECORDS.get_extension.return_address.lsb)

@@ -4,7 +4,7 @@ from typing import Iterator
 
 from .description import Description
 
-WIRE_RECORDS = ("header", "extension", "get_extension", "footer", "control")
+WIRE_RECORDS = ("header", "extension", "get_extension", "diagnostic", "footer", "control")
 
 
 def _string(text: str) -> str:

@@ -16,10 +16,12 @@ bool ape_back_off(struct ape_device* device, struct ape_backoff* backoff) {
 
 int ape_await_clear(struct ape_device* device, uint64_t address, uint32_t bits) {
   struct ape_backoff backoff = {0};
-  while (ape_read(device, address) & bits) {
+  for (;;) {
+    const uint32_t value = ape_read(device, address);
+    /* A dead NIC has stopped whatever it was doing. */
+    if (!(value & bits) || ape_shows_death(device, value)) return APE_OK;
     if (!ape_back_off(device, &backoff)) return APE_ERR_DEVICE_STUCK;
   }
-  return APE_OK;
 }
 
 uint64_t ape_device_read64(struct ape_device* device, uint64_t address) {
@@ -52,6 +54,7 @@ static int find_blocks(struct ape_device* device) {
       {APE_COUNTERS_BLOCK_TYPE, APE_COUNTERS_BLOCK_VERSION, &device->counters},
       {APE_PROFILE_BLOCK_TYPE, APE_PROFILE_BLOCK_VERSION, &device->profile},
       {APE_PROCESSOR_BLOCK_TYPE, APE_PROCESSOR_BLOCK_VERSION, &device->processor},
+      {APE_WATCHDOG_BLOCK_TYPE, APE_WATCHDOG_BLOCK_VERSION, &device->watchdog},
       {APE_QUEUE_BLOCK_TYPE, APE_QUEUE_BLOCK_VERSION, &device->queue},
       {APE_DOORBELL_BLOCK_TYPE, APE_DOORBELL_BLOCK_VERSION, &device->doorbell},
   };
@@ -119,6 +122,7 @@ int ape_device_boot(struct ape_device* device, struct ape_port* port,
   device->region_slots =
       ape_read(device, device->translation.address + APE_TRANSLATION_REGION_SLOTS);
   device->page_slots = ape_read(device, device->translation.address + APE_TRANSLATION_PAGE_SLOTS);
+  if (ape_shows_death(device, device->page_slots)) return APE_ERR_NIC_DEAD;
   device->region_slot_taken = ape_port_alloc(port, device->region_slots * sizeof(bool));
   if (!device->region_slot_taken) return APE_ERR_NO_MEMORY;
   ape_gpu_probe(device);
@@ -126,10 +130,12 @@ int ape_device_boot(struct ape_device* device, struct ape_port* port,
   ape_interface_enable(device);
   /* Routes come before links, so a neighbour whose link is up can send at once. */
   program_routes(device);
+  ape_watchdog_arm(device);
   ape_port_log(port, APE_LOG_INFO, "NIC at %#llx: %u processes, %u buffers, packets of %u bytes",
                (unsigned long long)device->bar, (unsigned)device->queue.instances,
                (unsigned)device->region_slots, (unsigned)device->max_payload);
   status = ape_links_train(device);
   if (status == APE_OK) ape_events_attach(device);
-  return status;
+  /* Links that seem not to train may be those of a dead NIC. */
+  return ape_shows_death(device, status == APE_OK ? 0 : UINT32_MAX) ? APE_ERR_NIC_DEAD : status;
 }

@@ -36,6 +36,9 @@ struct ape_device {
   struct ape_board board;
   uint64_t bar;
   struct ape_block core, router, link, translation, counters, profile, processor, queue, doorbell;
+  struct ape_block watchdog;
+  bool dead;
+  int fault_listeners;
   uint32_t max_payload;
   uint32_t links_up;    /* a bit per port */
   uint32_t losses;      /* how often the NIC has said that more nodes may be lost */
@@ -60,11 +63,23 @@ uint64_t ape_device_read64(struct ape_device* device, uint64_t address);
 /* Whether the node at this address has been cut off for so long that commands for it fail. */
 bool ape_device_has_lost(struct ape_device* device, uint32_t address);
 
+/* The watchdog's `port` register. Without a watchdog these give APE_ERR_NO_DEVICE. */
+int ape_watchdog_port(struct ape_device* device, uint32_t port, uint32_t* value);
+/* Takes the host's `watch_health`. */
+int ape_watchdog_declare(struct ape_device* device, uint32_t health);
+
+/* A change of health, as the watchdog's `event`, `event_router` and `event_peer` gave it. */
+struct ape_change {
+  uint32_t event, router, peer;
+  struct ape_change* next;
+};
+
 /* A process's rings. The caller fills in the first part. */
 struct ape_queue {
   uint32_t commands_log2, receives_log2, completions_log2;
   uint32_t coalesce_count, coalesce_ns;
   uint32_t service_level;
+  bool fault_events;
 
   uint32_t process; /* also its interrupt vector */
   uint64_t doorbell;
@@ -76,9 +91,14 @@ struct ape_queue {
   bool lost_completions;
   /* Of failed DMA to its rings. The caller zeroes it when it takes a completion. */
   uint32_t retries;
+  /* With `fault_events`, the interrupt handler adds to this list. */
+  struct ape_change *changes, *last_change;
 };
 
 int ape_queue_open(struct ape_device* device, struct ape_queue* queue);
+/* Takes the oldest, if there is one. It needs no lock. */
+bool ape_queue_take_change(struct ape_device* device, struct ape_queue* queue,
+                           struct ape_change* change);
 /* Starts a stopped queue again, with empty rings. */
 void ape_queue_restart(struct ape_device* device, struct ape_queue* queue);
 void ape_queue_close(struct ape_device* device, struct ape_queue* queue);

@@ -27,6 +27,13 @@ int ape_firmware_load(struct ape_device* device);
 void ape_interface_enable(struct ape_device* device);
 int ape_links_train(struct ape_device* device);
 void ape_links_changed(struct ape_device* device, uint32_t ports);
+void ape_watchdog_arm(struct ape_device* device);
+/* For a queue that opens or closes. */
+void ape_watchdog_listen(struct ape_device* device, struct ape_queue* queue, bool listens);
+void ape_watchdog_serve(struct ape_device* device);
+/* Whether the NIC is dead, given what a register has just read. If that is news, it stops every
+ * queue for good. */
+bool ape_shows_death(struct ape_device* device, uint32_t value);
 /* Installs the interrupt handler. Its caller does not hold the lock. */
 void ape_events_attach(struct ape_device* device);
 

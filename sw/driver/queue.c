@@ -36,6 +36,7 @@ static void enable(struct ape_device* device, const struct ape_queue* queue) {
 }
 
 static int open_locked(struct ape_device* device, struct ape_queue* queue) {
+  if (device->dead) return APE_ERR_NIC_DEAD;
   uint32_t process = 0;
   while (process < device->queue.instances && device->open_queues >> process & 1) ++process;
   if (process == device->queue.instances) return APE_ERR_TABLE_FULL;
@@ -49,7 +50,9 @@ static int open_locked(struct ape_device* device, struct ape_queue* queue) {
   queue->stopped = APE_OK;
   queue->retries = 0;
   queue->doorbell = device->doorbell.address + (uint64_t)process * APE_DOORBELL_BLOCK_STRIDE;
+  queue->changes = NULL;
   enable(device, queue);
+  ape_watchdog_listen(device, queue, true);
   return APE_OK;
 }
 
@@ -84,6 +87,7 @@ void ape_queue_stop(struct ape_device* device, struct ape_queue* queue, int stat
     warn_of_stuck(device, queue);
     status = APE_ERR_DEVICE_STUCK;
   }
+  if (device->dead) return;
   queue->lost_completions =
       APE_GET(ape_read(device, block + APE_QUEUE_STATUS), APE_QUEUE_STATUS_LOST);
   queue->stopped = status;
@@ -101,6 +105,7 @@ void ape_queue_restart(struct ape_device* device, struct ape_queue* queue) {
 void ape_queue_close(struct ape_device* device, struct ape_queue* queue) {
   ape_port_lock(device->port);
   device->queues[queue->process] = NULL;
+  ape_watchdog_listen(device, queue, false);
   ape_write(device, ape_queue_block(device, queue) + APE_QUEUE_CONTROL, 0);
   ape_msix_route(device, queue->process, false);
   /* Rings that the NIC may still write are leaked, never reused. */

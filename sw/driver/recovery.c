@@ -7,6 +7,7 @@
 static void serve_queue(struct ape_device* device, struct ape_queue* queue) {
   const uint64_t block = ape_queue_block(device, queue);
   const uint32_t status = ape_read(device, block + APE_QUEUE_STATUS);
+  if (ape_shows_death(device, status)) return;
   const bool stalled = APE_GET(status, APE_QUEUE_STATUS_STALLED);
   if (stalled && queue->retries < MOST_RETRIES) {
     ++queue->retries;
@@ -34,6 +35,7 @@ static void restore_node(struct ape_device* device) {
 
 static void serve_errors(struct ape_device* device) {
   const uint32_t errors = ape_read(device, device->core.address + APE_CORE_ERRORS);
+  if (ape_shows_death(device, errors)) return;
   ape_write(device, device->core.address + APE_CORE_ERRORS, errors);
   if (APE_GET(errors, APE_CORE_ERRORS_RESET)) {
     restore_node(device);
@@ -49,6 +51,7 @@ bool ape_device_has_lost(struct ape_device* device, uint32_t address) {
   ape_port_lock(device->port);
   ape_write(device, device->core.address + APE_CORE_PROBE, address);
   const uint32_t reach = ape_read(device, device->core.address + APE_CORE_REACH);
+  ape_shows_death(device, reach);
   ape_port_unlock(device->port);
   return APE_GET(reach, APE_CORE_REACH_LOST);
 }
@@ -57,10 +60,13 @@ static void serve_events(void* argument) {
   struct ape_device* device = argument;
   ape_port_lock(device->port);
   const uint32_t events = ape_read(device, device->core.address + APE_CORE_LINK_EVENTS);
-  ape_write(device, device->core.address + APE_CORE_LINK_EVENTS, events);
-  ape_links_changed(device, APE_GET(events, APE_CORE_LINK_EVENTS_PORTS));
-  if (APE_GET(events, APE_CORE_LINK_EVENTS_REACH)) ++device->losses;
-  if (APE_GET(events, APE_CORE_LINK_EVENTS_ERROR)) serve_errors(device);
+  if (!ape_shows_death(device, events)) {
+    ape_write(device, device->core.address + APE_CORE_LINK_EVENTS, events);
+    ape_links_changed(device, APE_GET(events, APE_CORE_LINK_EVENTS_PORTS));
+    if (APE_GET(events, APE_CORE_LINK_EVENTS_REACH)) ++device->losses;
+    if (APE_GET(events, APE_CORE_LINK_EVENTS_WATCHDOG)) ape_watchdog_serve(device);
+    if (APE_GET(events, APE_CORE_LINK_EVENTS_ERROR)) serve_errors(device);
+  }
   ape_port_unlock(device->port);
 }
 

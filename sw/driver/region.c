@@ -124,6 +124,7 @@ static int stage(struct ape_device* device, struct ape_region* region, uint64_t 
 
 static int add_locked(struct ape_device* device, struct ape_region* region) {
   if (region->length == 0) return APE_ERR_INVALID;
+  if (device->dead) return APE_ERR_NIC_DEAD;
   if (!region->host && !ape_gpu_is_allocated(device, region->gpu, region->length)) {
     return APE_ERR_BAD_ADDRESS;
   }

@@ -68,14 +68,14 @@ static uint32_t sleep_on_interrupt(struct process* ape, uint32_t naps, uint64_t 
   return naps < MOST_DOUBLINGS ? naps + 1 : naps;
 }
 
-/* Returns once an entry has come, the time is up, nodes are lost, or the queue has been restarted
- * or cannot be. */
+/* Returns once an entry or an awaited fault has come, the time is up, nodes are lost, or the queue
+ * has been restarted or cannot be. */
 static void await_entry(struct process* ape, uint64_t deadline_ps, const char* what) {
   const uint32_t restarts = ape->restarts;
   for (uint32_t naps = 0;;) {
     ape_restart_stopped();
     if (ape->restarts != restarts || ape->queue.stopped != APE_OK) return;
-    if (ape->losses != ape->device->losses) return;
+    if (ape->losses != ape->device->losses || (ape->awaits_faults && ape->queue.changes)) return;
     /* Reading the clock can take time, so it must not come between the look and the sleep. */
     const bool expired = deadline_ps == 0 || ape_system_time_ps() >= deadline_ps;
     const uint32_t phase_word = read_phase_word(ape);
@@ -170,7 +170,10 @@ int ape_complete(struct process* ape, const uint32_t* completion) {
 int ape_progress(struct process* ape, uint64_t deadline_ps, const char* what) {
   const uint32_t restarts = ape->restarts;
   await_entry(ape, deadline_ps, what);
-  if (ape->queue.stopped != APE_OK) return ape_restart(ape);
+  if (ape->queue.stopped != APE_OK) {
+    const int status = ape_restart(ape);
+    return status == APE_ERR_NIC_DEAD ? ape_refuse_dead() : status;
+  }
   const bool has_news = ape->restarts != restarts || ape->losses != ape->device->losses;
   ape->losses = ape->device->losses;
   return has_news ? APE_OK : ape_take_completion(ape);
@@ -225,17 +228,21 @@ static int next_event(ape_t* handle, struct ape_event* event, uint64_t deadline_
   struct process* ape = ape_process_of(handle);
   if (!ape || !event) return APE_ERR_INVALID;
   *event = (struct ape_event){.status = APE_ERR_NO_EVENT};
-  while (TAILQ_EMPTY(&ape->events)) {
+  while (!ape->queue.changes && TAILQ_EMPTY(&ape->events)) {
     if (ape->events_lost) {
       ape->events_lost = false;
       return event->status = APE_ERR_EVENTS_LOST;
     }
+    ape->awaits_faults = true;
     const int status = ape_progress(
         ape, deadline_ps,
         ape->receives.owed ? "a SEND into a posted buffer, or another event, in ape_wait"
                            : "an event, in ape_wait, with no receive buffer posted");
-    if (status != APE_OK) return status;
+    ape->awaits_faults = false;
+    /* A dead NIC's last events come before the news that there will be no more. */
+    if (status != APE_OK && !ape->queue.changes && TAILQ_EMPTY(&ape->events)) return status;
   }
+  if (ape_take_fault(ape, event)) return APE_OK;
   return hand_over(ape, TAILQ_FIRST(&ape->events), event);
 }
 

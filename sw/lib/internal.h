@@ -58,6 +58,8 @@ struct process {
   struct ape_ring commands, receives;
   uint32_t completions_taken;
   uint32_t restarts;
+  /* It is in a wait that a change of health is to end. */
+  bool awaits_faults;
   /* The device's count when a wait last ended for it. */
   uint32_t losses;
   struct ape_pending_list events, notices;
@@ -97,8 +99,14 @@ struct buffer* ape_find_buffer(struct process* ape, uint32_t key);
 bool ape_notice_repeats(struct process* ape, const uint32_t* completion);
 
 /* Gives an outcome to all that a stopped queue had open, and starts it again. The interrupt handler
- * cannot do this, since it may run while a completion is half served. A failure can be retried. */
+ * cannot do this, since it may run while a completion is half served. A failure can be retried.
+ * That of a dead NIC stays stopped, and gives APE_ERR_NIC_DEAD. */
 int ape_restart(struct process* ape);
+
+/* Makes an event of the oldest change of health, if there is one. */
+bool ape_take_fault(struct process* ape, struct ape_event* event);
+/* Gives APE_ERR_NIC_DEAD, after a moment. */
+int ape_refuse_dead(void);
 
 static inline uint32_t ape_address_of(const struct process* ape, unsigned node) {
   return ape_torus_address(&ape->device->board.torus, node);

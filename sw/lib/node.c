@@ -45,6 +45,10 @@ void ape_measure_end(void) { ape_system_mark(APE_MARK_WINDOW_ENDS); }
 
 void ape_wait_memory(const volatile uint32_t* word, uint32_t value) {
   for (ape_restart_stopped(); *word == value; ape_restart_stopped()) {
+    if (ape_system_device()->dead) {
+      ape_refuse_dead();
+      return;
+    }
     ape_system_await_change(word, value, APE_FOREVER, "a PUT to a word, in ape_wait_memory");
   }
 }

@@ -60,6 +60,7 @@ int ape_open(ape_t** opened, const struct ape_options* options) {
   ape->queue.completions_log2 = ring_log2(options->completions, DEFAULT_COMPLETIONS);
   ape->queue.coalesce_count = options->coalesce_count;
   ape->queue.coalesce_ns = options->coalesce_ns;
+  ape->queue.fault_events = options->fault_events != 0;
   ape->queue.service_level = options->service_level;
   const int status = ape_queue_open(ape->device, &ape->queue);
   if (status != APE_OK) {

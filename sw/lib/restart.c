@@ -75,6 +75,7 @@ static void post_receives_again(struct process* ape) {
 int ape_restart(struct process* ape) {
   const int status = settle(ape);
   if (status != APE_OK) return status;
+  if (ape->device->dead) return APE_ERR_NIC_DEAD;
   if (ape->queue.lost_completions) ape->events_lost = ape->notices_lost = true;
   ape->commands.first = ape->commands.written;
   ape->completions_taken = 0;

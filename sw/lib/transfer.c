@@ -52,6 +52,7 @@ static int start(struct process* ape, uint32_t opcode, const struct ape_transfer
       transfer->flags > (APE_NOTIFY | APE_PROFILE)) {
     return APE_ERR_INVALID;
   }
+  if (ape->device->dead) return ape_refuse_dead();
   if (ape->commands.owed == ape->commands.size) return refuse(&ape->commands);
   if (buffer && opcode != APE_OPCODE_GET) {
     const int status =
@@ -93,6 +94,7 @@ int ape_post_receive(ape_t* handle, const struct ape_transfer* transfer) {
   struct process* ape = ape_process_of(handle);
   struct buffer* buffer = NULL;
   if (!find_local_side(ape, transfer, &buffer)) return APE_ERR_INVALID;
+  if (ape->device->dead) return ape_refuse_dead();
   struct ape_ring* ring = &ape->receives;
   /* SENDs from different nodes can finish out of order, so the next slot may outlast the others. */
   const uint32_t index = ring->written % ring->size;

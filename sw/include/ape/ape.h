@@ -61,6 +61,8 @@ struct ape_options {
   unsigned coalesce_count, coalesce_ns;
   /* Of its transfers and their replies: 0 to 15. The platform gives each level a virtual lane. */
   unsigned service_level;
+  /* Changes of health come as APE_EVENT_FAULT. The first process to ask also gets earlier ones. */
+  int fault_events;
 };
 
 /* Takes the NIC's lowest free process. `options` may be NULL. */
@@ -150,12 +152,34 @@ int ape_send(ape_t* ape, const struct ape_transfer* transfer);
 /* Uses `buffer`, `offset`, `length` and `context`. SENDs take posted buffers in order. */
 int ape_post_receive(ape_t* ape, const struct ape_transfer* transfer);
 
+/* ---- Health ---- */
+
+enum ape_health { APE_NORMAL, APE_SICK, APE_BROKEN };
+enum ape_part { APE_PART_LINK, APE_PART_HOST, APE_PART_NIC };
+
+/* A change of health. Its event's `node` says whose: from ape_nodes() on, that means a switch. A
+ * node hears of its own parts and of its neighbours' hosts and NICs, and a supervisor of all. */
+struct ape_fault {
+  enum ape_part what;
+  enum ape_health health;
+  unsigned port, peer; /* of a link, and the node or switch at its far end */
+  int inferred; /* a supervisor judges the NIC by the links to it, which may be cut instead */
+};
+
+/* Ports are numbered as in ape_links_up. With the watchdog off these give APE_ERR_NO_DEVICE. */
+int ape_link_health(unsigned port, enum ape_health* link);
+/* Either pointer may be NULL. Over a broken link it gives APE_ERR_UNREACHABLE. */
+int ape_neighbour_health(unsigned port, enum ape_health* host, enum ape_health* nic);
+/* What this host says of itself from now on. */
+int ape_declare_health(enum ape_health host);
+
 /* ---- Events ---- */
 
 enum ape_event_kind {
   APE_EVENT_DONE = 1, /* a PUT, GET or SEND of ours has finished, in the order of the calls */
   APE_EVENT_PUT,      /* a PUT with APE_NOTIFY has landed here */
-  APE_EVENT_RECEIVE   /* a SEND has used a posted buffer */
+  APE_EVENT_RECEIVE,  /* a SEND has used a posted buffer */
+  APE_EVENT_FAULT     /* only with `fault_events`. It comes ahead of other events that wait */
 };
 
 struct ape_event {
@@ -167,6 +191,7 @@ struct ape_event {
   size_t offset, length;
   uint32_t immediate;
   void* context;
+  struct ape_fault fault;
 };
 
 /* These return the event's status, or APE_ERR_NO_EVENT if they took none. After a fault that
@@ -176,7 +201,7 @@ int ape_wait(ape_t* ape, struct ape_event* event);
 int ape_wait_for(ape_t* ape, struct ape_event* event, uint64_t timeout_ns);
 /* Waits for every PUT, GET and SEND so far, takes their events, and returns the first error. */
 int ape_flush(ape_t* ape);
-/* Spins until a PUT has changed `*word` from `value`. */
+/* Spins until a PUT has changed `*word` from `value`, or the NIC is dead and none can. */
 void ape_wait_memory(const volatile uint32_t* word, uint32_t value);
 
 /* ---- Meeting other nodes ---- */
