@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "platforms/cli/awareness_report.h"
 #include "platforms/cli/benchmark.h"
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
@@ -143,6 +144,12 @@ Result bench(const Platform& platform, const Arguments& arguments, bool /*quiet*
   add_rows(benchmark, finished.hosts, usage, result.rows);
   result.report = benchmark.title + size_table(result.rows);
   if (benchmark.epilogue) result.report += benchmark.epilogue(result.rows);
+  report_awareness(platform, result);
+  // A host that hangs at the very end keeps nobody waiting, but its part of the check is missing.
+  if (result.outcome.status == RunStatus::kOk && result.rows.back()["verified"] == false) {
+    result.outcome.status = RunStatus::kFailed;
+    result.outcome.diagnosis = "the fault host-hang stopped a node before it had checked its data";
+  }
   usage.finish(result);
   rtl.finish(result);
   return result;

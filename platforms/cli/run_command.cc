@@ -4,6 +4,7 @@
 #include <iostream>
 #include <numeric>
 
+#include "platforms/cli/awareness_report.h"
 #include "platforms/cli/command.h"
 #include "platforms/cli/rtl_options.h"
 #include "platforms/cli/run_progress.h"
@@ -113,6 +114,7 @@ Result run(const Platform& platform, const Arguments& arguments, bool quiet) {
       fmt::format("nodes: {}; packets: {} delivered of {} sent, over {} hops; link retries: {}\n",
                   finished.hosts.size(), counters["packets_delivered"], counters["packets_sent"],
                   counters["packet_hops"], counters["link_retries"]);
+  report_awareness(platform, result);
   result.report += metrics_table(finished.hosts);
   add_usage(platform, finished.hosts, result);
   rtl.finish(result);

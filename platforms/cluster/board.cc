@@ -4,9 +4,19 @@
 #include "platforms/cluster/blocks.h"
 #include "platforms/cluster/card.h"
 #include "platforms/cluster/network.h"
+#include "platforms/cluster/watchers.h"
 
 namespace apevp {
 namespace {
+
+void describe_watchdog(const Watcher::Settings& settings, ape_board& board) {
+  board.watchdog_period_ns = static_cast<std::uint32_t>(settings.period / kNanosecond);
+  board.watchdog_threshold = settings.threshold;
+  for (std::size_t index = 0; index < settings.supervisors.size(); ++index) {
+    board.watchdog_supervisors[index] = static_cast<std::uint32_t>(
+        regs::watchdog::kSupervisorValid.with(1) | settings.supervisors[index]);
+  }
+}
 
 ape_board describe_board(const Platform& platform, std::uint32_t node) {
   ape_board board{};
@@ -27,6 +37,7 @@ ape_board describe_board(const Platform& platform, std::uint32_t node) {
     if (far) board.cabled_ports |= 1U << port;
     if (far && far->router >= topology.nodes()) board.switch_ports |= 1U << port;
   }
+  describe_watchdog(watchdog_settings(platform), board);
   return board;
 }
 
@@ -78,7 +89,7 @@ void Board::finish_checking(bool at_rest) {
   using State = SoftwareEnd::State;
   const HostReport host = host_->report();
   State state = host.exit_code == 0 ? State::kExited : State::kCutShort;
-  if (!host.exit_code && at_rest && !host.spinning) state = State::kWaitsForEver;
+  if (!host.exit_code && !host.struck && at_rest && !host.spinning) state = State::kWaitsForEver;
   checker_->finish({state, host.awaited_interrupts});
 }
 

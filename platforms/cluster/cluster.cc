@@ -8,6 +8,8 @@
 #include "platforms/cluster/gather.h"
 #include "platforms/cluster/lockstep.h"
 #include "platforms/cluster/network.h"
+#include "platforms/cluster/watchers.h"
+#include "platforms/config/fault_type.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 #include "platforms/tools/interrupt.h"
@@ -25,6 +27,7 @@ struct Cluster {
   Curfew curfew;
   std::optional<Network> network;
   std::optional<MisuseLog> misuses;
+  std::optional<Watchers> watchers;
   std::optional<Faults> faults;
   std::optional<Lockstep> lockstep;
   std::vector<TracedMessage> traffic;
@@ -38,6 +41,31 @@ std::string last_line(std::string_view console) {
   return config::printable(console.substr(console.rfind('\n') + 1, kLongest));
 }
 
+// A hung host has no exit code, so the run is judged by the others, if there are any.
+bool is_unfinished(const std::vector<HostReport>& hosts) {
+  const auto is_struck = [](const HostReport& host) { return host.struck; };
+  const auto runs = [](const HostReport& host) { return !host.exit_code && !host.struck; };
+  return std::any_of(hosts.begin(), hosts.end(), runs) ||
+         std::all_of(hosts.begin(), hosts.end(), is_struck);
+}
+
+/// Returns whether a fault has taken a node out.
+bool add_lost_nodes(const ClusterRun& run, Findings& findings) {
+  std::multimap<std::uint32_t, std::string> lines;
+  for (const Awareness& each : run.outcome.awareness) {
+    const Fault& fault = each.fault;
+    const HostReport* host = fault.is_fatal() ? &run.hosts[fault.node] : nullptr;
+    if (host == nullptr || (fault.kind == FaultKind::kHostHang && !host->struck)) continue;
+    lines.emplace(
+        fault.node,
+        fmt::format("the fault {} struck at {}{}", config::name_of(fault.kind),
+                    spell_time(fault.at),
+                    fault.kind == FaultKind::kHostHang ? ", while it was " + host->state : ""));
+  }
+  for (const auto& [node, line] : lines) findings.add(node, line);
+  return !lines.empty();
+}
+
 void add_findings(const std::vector<HostReport>& hosts, Findings& findings) {
   // Failures come first, since they are why the others wait.
   for (std::uint32_t node = 0; node < hosts.size(); ++node) {
@@ -47,7 +75,8 @@ void add_findings(const std::vector<HostReport>& hosts, Findings& findings) {
     findings.add(node, host.state + (words.empty() ? "" : ", after printing: " + words));
   }
   for (std::uint32_t node = 0; node < hosts.size(); ++node) {
-    if (!hosts[node].exit_code && !hosts[node].hung) findings.add(node, hosts[node].state);
+    const HostReport& host = hosts[node];
+    if (!host.exit_code && !host.hung && !host.struck) findings.add(node, host.state);
   }
 }
 
@@ -56,12 +85,14 @@ void judge(ClusterRun& run, Stop stop, Time end, const Cluster& cluster) {
     return std::any_of(run.hosts.begin(), run.hosts.end(), predicate);
   };
   Outcome& outcome = run.outcome;
-  const bool unfinished = any([](const HostReport& host) { return !host.exit_code; });
+  const bool unfinished = is_unfinished(run.hosts);
   for (const HostReport& host : run.hosts) {
     outcome.simulated = std::max(outcome.simulated, host.ended);
   }
   if (unfinished) outcome.simulated = end;
 
+  Findings findings;
+  const bool has_lost_nodes = add_lost_nodes(run, findings);
   const auto firmware_failed = [](const FirmwareCore::Report& report) { return report.failed; };
   const Deadlock deadlock = cluster.network->find_deadlock();
   if (interrupt::requested() && unfinished) {
@@ -79,11 +110,13 @@ void judge(ClusterRun& run, Stop stop, Time end, const Cluster& cluster) {
   } else if (stop == Stop::kTimeLimit) {
     outcome.status = RunStatus::kTimeout;
     outcome.diagnosis = fmt::format("the time limit of {} has come", spell_time(end));
+  } else if (has_lost_nodes) {
+    outcome.status = RunStatus::kFailed;
+    outcome.diagnosis = "a node has failed, and nothing more can happen";
   } else {
     outcome.status = RunStatus::kDeadlock;
     outcome.diagnosis = stop == Stop::kPaused ? "a program is stuck" : "nothing more can happen";
   }
-  Findings findings;
   for (std::uint32_t node = 0; node < run.firmware.size(); ++node) {
     if (!run.firmware[node].trouble.empty()) findings.add(node, run.firmware[node].trouble);
   }
@@ -169,6 +202,9 @@ void build(Cluster& cluster, const Platform& platform, const RunOptions& options
   cluster.faults.emplace(platform.faults, network, [&cluster](std::uint32_t node) -> NicModule& {
     return cluster.board(node).nic();
   });
+  cluster.watchers.emplace(
+      network, [&cluster](std::uint32_t node) -> Board& { return cluster.board(node); });
+  cluster.faults->on_watched = [&cluster](const Fault& fault) { cluster.watchers->strike(fault); };
   cluster.lockstep.emplace(network, [&options](Time now) {
     if (options.on_progress) options.on_progress(RunProgress{-1, now, "running"});
   });
@@ -192,6 +228,8 @@ ClusterRun collect(Cluster& cluster, const RunOptions& options, Time end) {
   cluster.network->count(outcome.counters);
   cluster.faults->conclude(outcome.counters);
   outcome.recoveries = find_recoveries(*cluster.network, end);
+  cluster.watchers->count(outcome.counters);
+  outcome.awareness = cluster.watchers->conclude();
   gather(run);
   return run;
 }

@@ -43,10 +43,13 @@ void Faults::strike_on_time(Aimed& aimed) {
     const End end{fault.node, fault.port};
     if (here) strike(aimed, "the cable at " + network_.topology().port_name(end));
     network_.set_plugged(end, fault.kind == FaultKind::kLinkUp);
+  } else if (fault.is_fatal()) {
+    if (here) strike(aimed, fault.kind == FaultKind::kHostHang ? "the CPU" : "the whole card");
   } else if (here) {
     strike(aimed, "the network interface");
     nics_(fault.node).interface().reset_unasked();
   }
+  if (on_watched && (fault.is_of_link() || fault.is_fatal())) on_watched(fault);
 }
 
 void Faults::watch(std::uint32_t node) {

@@ -28,6 +28,10 @@ class Faults {
   /// Counts those that have struck, and warns of the others.
   void conclude(Counters& counters) const;
 
+  /// If set, it runs on every rank for each fault that watchdogs can find, and must carry out a
+  /// fatal one.
+  std::function<void(const Fault& fault)> on_watched;
+
  private:
   struct Aimed {
     Fault fault;

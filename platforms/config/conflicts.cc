@@ -71,6 +71,13 @@ std::optional<Conflict> detour_conflict(const Platform& platform) {
   }
   const Topology& topology = topology_of(platform);
   for (const Fault& cut : platform.faults) {
+    if (cut.kind == FaultKind::kNicDead) {
+      return Conflict{
+          "faults", "rtl.router",
+          fmt::format("the NIC of node {} dies, and the RTL router of rtl.router cannot "
+                      "route round it; set router.detours to false to let packets wait",
+                      cut.node)};
+    }
     if (cut.kind != FaultKind::kLinkDown) continue;
     const End end{cut.node, cut.port};
     const auto repairs = [&](const Fault& fault) {

@@ -18,7 +18,8 @@ using Parts = std::vector<std::pair<std::string, Binding>>;
 constexpr std::uint64_t kLargestCount = 1'000'000'000'000;
 
 const Names& kind_names() {
-  static const Names kNames{"link-down", "link-up", "dma-error", "lost-interrupt", "nic-reset"};
+  static const Names kNames{"link-down", "link-up",   "dma-error", "lost-interrupt",
+                            "nic-reset", "host-hang", "nic-dead"};
   return kNames;
 }
 
@@ -103,12 +104,13 @@ Fault read_fault(const Node& entry, const TopologyParams& topology) {
   Fault fault;
   read_part(entry, "kind", choice(fault.kind, kind_names()));
   const bool reset = fault.kind == FaultKind::kNicReset;
-  if (reset ? has("on") || has("count") : !fault.is_of_link()) {
+  const bool timed = fault.is_of_link() || fault.is_fatal();
+  if (reset ? has("on") || has("count") : !timed) {
     fault.on = events_of(fault.kind).first;
   }
   const Parts parts = parts_of(fault, topology, &entry);
   refuse_keys_of_other_kinds(entry, parts, fault.kind);
-  if (!fault.is_of_link() && !has("at") && !has("count")) {
+  if (!timed && !has("at") && !has("count")) {
     throw PartError("this fault lacks its aim: 'at' (a time), 'count' (from 1) or both",
                     entry.line);
   }
@@ -149,8 +151,8 @@ Binding fault_list(std::vector<Fault>& faults, const TopologyParams& topology) {
     return list;
   };
   return {fmt::format("a list, each with node (an id or coordinates), kind ({}) and at (a time); a "
-                      "link's has port, and switch may take the place of node; the others may have "
-                      "on ({}) and count",
+                      "link's has port, and switch may take the place of node; dma-error, "
+                      "lost-interrupt and nic-reset may have on ({}) and count",
                       one_of(kind_names()), one_of(event_names())),
           read, write, true};
 }

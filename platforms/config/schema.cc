@@ -11,6 +11,7 @@
 #include "platforms/config/link_changes.h"
 #include "platforms/config/places.h"
 #include "platforms/config/torus_types.h"
+#include "platforms/config/watchdog_types.h"
 #include "platforms/topology/flaws.h"
 #include "platforms/topology/managed_shape.h"
 
@@ -313,9 +314,21 @@ std::vector<Key> rtl_keys(RtlParams& rtl, const TopologyParams& topology) {
   };
 }
 
+std::vector<Key> watchdog_keys(WatchdogParams& watchdog, const TopologyParams& topology) {
+  return {
+      {"watchdog.period", watchdog_period(watchdog.period),
+       "How often host and NIC read each other's watchdog register, and links are judged."},
+      {"watchdog.threshold", count(watchdog.threshold, {1, kMillion}),
+       "Faults in one period that make a link sick."},
+      {"watchdog.supervisors", supervisor_list(watchdog.supervisors, topology),
+       "The nodes to which every change of health is reported."},
+  };
+}
+
 std::vector<Key> fault_keys(Platform& platform) {
   return {{"faults", fault_list(platform.faults, platform.topology),
-           "Cables to unplug or plug back in, and errors of a NIC, aimed by time or by count."}};
+           "Cables to unplug or plug back in, and failures of a host or a NIC, aimed by time or by "
+           "count."}};
 }
 
 }  // namespace
@@ -326,7 +339,7 @@ Schema::Schema(Platform& platform) {
         gpu_keys(platform.gpu), nic_keys(platform.nic, platform.firmware),
         router_keys(platform.router, platform.routes), link_keys(platform.link),
         link_exception_keys(platform), rtl_keys(platform.rtl, platform.topology),
-        fault_keys(platform)}) {
+        watchdog_keys(platform.watchdog, platform.topology), fault_keys(platform)}) {
     keys_.insert(keys_.end(), section.begin(), section.end());
   }
 }

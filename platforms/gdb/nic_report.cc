@@ -11,6 +11,10 @@ namespace {
 
 constexpr std::uint32_t kEntriesShown = 8;
 
+const char* note_of_death(const NicModule& nic) {
+  return nic.dead() ? " the NIC is dead, and reads as all ones; this is what is left inside\n" : "";
+}
+
 std::string register_line(const RegisterFile& file, RegisterId id, std::uint32_t index) {
   const RegisterSpec& spec = file.device().registers[id.index];
   const BlockSpec& block = file.device().blocks[spec.block];
@@ -24,6 +28,19 @@ std::string register_line(const RegisterFile& file, RegisterId id, std::uint32_t
   if (write_only) notes += notes.empty() ? "(as last written)" : " (as last written)";
   return fmt::format("  {:<28} {:#0{}x}{}{}\n", at.name(), value, 2 + 2 * spec.bytes,
                      notes.empty() ? "" : "  ", notes);
+}
+
+std::string health_notes(std::uint64_t port) {
+  namespace reg = regs::watchdog;
+  std::string text;
+  for (const auto& [whose, field] : {std::pair{"the link", reg::kPortLink},
+                                     {"the neighbour's host", reg::kPortHost},
+                                     {"the neighbour's NIC", reg::kPortNic}}) {
+    const auto health = static_cast<regs::WatchHealth>(field.get(port));
+    if (health != regs::WatchHealth::kNormal)
+      text += fmt::format("; {} is {}", whose, name_of(health));
+  }
+  return text;
 }
 
 /// Null for a field that holds a plain number.
@@ -100,7 +117,7 @@ std::string report_registers(const NicModule& nic, const std::string& prefix) {
       }
     }
   }
-  if (!text.empty()) return text;
+  if (!text.empty()) return note_of_death(nic) + text;
   throw InputError(fmt::format("no register's name starts with {}; did you mean {}?",
                                config::quote(prefix), nearest_name(prefix, names)));
 }
@@ -148,7 +165,7 @@ std::string report_links(NicModule& nic) {
   namespace reg = regs::link;
   const Fabric& fabric = nic.fabric();
   const RegisterFile& file = nic.register_file();
-  std::string text;
+  std::string text = note_of_death(nic);
   for (std::uint32_t port = 0; port < regs::kLinkPorts; ++port) {
     const auto state = static_cast<LinkState>(reg::kStatusState.get(file.peek(reg::kStatus, port)));
     text += fmt::format("  {}: {}", fabric.topology()->port_name({fabric.index(), port}),
@@ -158,6 +175,7 @@ std::string report_links(NicModule& nic) {
           fmt::format("; packets: {} sent, {} received; {} retries, {} faults",
                       file.peek(reg::kPacketsSent, port), file.peek(reg::kPacketsReceived, port),
                       file.peek(reg::kRetries, port), file.peek(reg::kFaults, port));
+      text += health_notes(file.peek(regs::watchdog::kPort, port));
     }
     text += '\n';
   }

@@ -103,4 +103,8 @@ rtl:
   router: none               # setting
   dma: none                  # setting
   skip_idle: true            # setting
+watchdog:
+  period: 100 us             # setting: short, for short runs. Hardware was tested at 1 to 1000 ms
+  threshold: 8               # setting
+  supervisors: [0]           # setting
 faults: []                   # setting

@@ -180,7 +180,9 @@ TEST_F(Tracing, EveryCommandAndInterruptLeadsBackToADoorbellDespiteRetries) {
   EXPECT_GT(replays, 0);
   EXPECT_EQ(replays, counters.at("link_retries"));
   EXPECT_EQ(timeline.named("firmware").size(), counters.at("tlb_misses"));
-  EXPECT_EQ(timeline.named("inject").size(), counters.at("packets_sent"));
+  EXPECT_EQ(timeline.named("inject").size(),
+            counters.at("packets_sent").get<std::size_t>() +
+                counters.at("diagnostic_packets").get<std::size_t>());
 }
 
 TEST_F(Tracing, FilesAreWholeAfterARunThatEndsBadly) {
