@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "platforms/config/places.h"
 #include "platforms/config/text.h"
 #include "platforms/config/units.h"
 
@@ -25,9 +24,10 @@ LocalLattice::LocalLattice(const std::string& text, const TopologyParams& topolo
                                    kLargestExtent));
     }
     if (extent % radix != 0) {
-      throw InputError(
-          fmt::format("the {} extent, {}, does not divide among the {} nodes along {} of {}",
-                      "XYZT"[axis], extent, radix, "xyz"[axis], config::shape_key(topology)));
+      throw InputError(fmt::format(
+          "the {} extent, {}, does not divide among the {} nodes along {} of {}", "XYZT"[axis],
+          extent, radix, "xyz"[axis],
+          topology.is_grid() ? "topology.dims" : "this network, which has them all in one row"));
     }
     extents_[axis] = extent / radix;
     cut_[axis] = radix > 1;

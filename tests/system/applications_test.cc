@@ -83,6 +83,15 @@ TEST_F(Applications, LinksThatAllFailToTrainFailTheBoot) {
   EXPECT_EQ(console_of(run, 0), "the driver did not boot: a link did not train\n");
 }
 
+TEST_F(Applications, ALinkThatFailsIsLeftOutWhileOthersAreUp) {
+  const Json run = results(
+      {"run", "apenet-plus", "pingpong", "--set", "topology.dims=2x2", "--set",
+       "link.retry_limit=2", "--set", "link.retry_timeout=2us", "--set", "link.x.latency=20us"},
+      1);
+  EXPECT_THAT(run["diagnosis"].get<std::string>(), HasSubstr("link x+ is down: too many errors"));
+  EXPECT_EQ(run["results"][1]["exit_code"], 0);
+}
+
 TEST_F(Applications, TheBootWaitsALittleForACableAndThenGoesOnWithoutIt) {
   const auto plugged_in_at = [&](const std::string& time) {
     return apevp({"run", "apenet-plus", "--set",

@@ -153,6 +153,18 @@ TEST_F(Deadlocks, OneRingIsFoundWhileAnotherStillMoves) {
   }
 }
 
+TEST_F(Deadlocks, AWindowThatIsNotDrainedShowsOne) {
+  const Json run =
+      results(Words{"traffic", "textbook", "--pattern", "tornado", "--load", "0.2", "--no-drain",
+                    "--warmup", "0ns", "--duration", "1us"} +
+                  with_settings({"topology.dims=8x6", "nic.max_payload=256", "link.buffer=304"}) +
+                  kUnguarded,
+              kStuck);
+  // Five of the six rings along x.
+  EXPECT_EQ(run["deadlock_cycle"].size(), 8U);
+  EXPECT_THAT(text_of(run["diagnosis"]), HasSubstr("never drain: 32"));
+}
+
 // Credits take long to come home here, so most senders have none though the far buffer has room.
 TEST_F(Deadlocks, SaturationIsNotOne) {
   const Words words =

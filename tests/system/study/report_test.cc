@@ -69,7 +69,8 @@ TEST_F(Report, ChromiumDrawsEveryPlotAndKeepsTextAsText) {
         Words{"bench", "exanet", "latency", "--sizes", "32B", "--set", "link.latency=1us"},
         Words{"traffic", "exanet", "--load", "0.1,0.5", "--pattern", "pairing", "--noise-load",
               "0.1"},
-        Words{"run", "dnp", program}, Words{"check", "dnp"}, Words{"sweep", "s.yaml"}}) {
+        Words{"run", "dnp", program}, Words{"check", "dnp"},
+        Words{"traffic", "dnp", "--set", "topology.kind=fat-tree"}, Words{"sweep", "s.yaml"}}) {
     files.push_back(write(std::to_string(files.size()) + ".json", ""));
     apevp(command + Words{"--json", files.back()});
   }
