@@ -69,8 +69,8 @@ TEST_F(Applications, TheSelfTestSurvivesBitErrors) {
 }
 
 TEST_F(Applications, ALinkThatGoesDownIsSeenByTheDriverAndNamedInTheDiagnosis) {
-  const Finished run = apevp(
-      {"run", "apenet-plus", "--set", "faults=[{at: 200us, node: 0, port: x+, kind: link-down}]"});
+  const Finished run = apevp({"run", "apenet-plus", "--set", "router.detours=false", "--set",
+                              "faults=[{at: 200us, node: 0, port: x+, kind: link-down}]"});
   EXPECT_EQ(run.status, 1) << run;
   EXPECT_THAT(run.err, testing::ContainsRegex("node0[^\n]*warn[^\n]*link x\\+ is down"));
   EXPECT_THAT(run.err, HasSubstr("did not reply in time"));
