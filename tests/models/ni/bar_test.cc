@@ -61,10 +61,16 @@ TEST_P(Bar, DescribesTheNicThatWasBuilt) {
 }
 
 TEST_P(Bar, WritableRegistersStartAtTheirResetValuesAndKeepTheirOwnBits) {
-  const auto writable = copies(Access::kRw);
+  auto writable = copies(Access::kRw);
   for (const auto& [id, index] : writable) {
     EXPECT_EQ(board.read(id, index), regs::kNicRegisters[id.index].reset);
   }
+  // The NIC writes these two as well.
+  const auto is_shared = [](const auto& copy) {
+    const auto& [id, index] = copy;
+    return id.index == regs::watchdog::kHost.index || id.index == regs::watchdog::kNic.index;
+  };
+  writable.erase(std::remove_if(writable.begin(), writable.end(), is_shared), writable.end());
   for (const std::uint64_t flip : {std::uint64_t{0}, ~std::uint64_t{0}}) {
     const auto pattern = [flip](RegisterId id, std::uint32_t index) {
       return (Random(Board::address_of(id, index), "pattern").next() ^ flip) &
