@@ -14,7 +14,7 @@ namespace apevp {
 /// same faults share one, which saves time and memory but tells them nothing.
 class Damage {
  public:
-  /// `broken` has an end of each cable, or both, in any order.
+  /// `broken` has an end of each cable, or both, in any order. The topology must never be freed.
   static std::shared_ptr<const Damage> of(const Topology& topology, std::vector<End> broken);
   /// `ends` has both ends of each, in order.
   Damage(const Topology& topology, std::vector<End> ends);
@@ -29,23 +29,24 @@ class Damage {
  private:
   /// The routers whose usual route to one node is cut, in order, and the ports that they take.
   using Plan = std::vector<End>;
-  /// From each such router to that node.
-  using Distances = std::unordered_map<std::uint32_t, std::uint32_t>;
+  struct Wiring;
+  class Planner;
 
   template <class Visit>
   void each_neighbour(std::uint32_t router, const Visit& visit) const;
   const std::vector<std::uint32_t>& islands() const;
-  Distances find_cut_routes(std::uint32_t node) const;
-  std::uint32_t distance(std::uint32_t router, std::uint32_t node, const Distances& cut) const;
-  void measure(std::uint32_t node, Distances& cut) const;
-  Plan plan(std::uint32_t node) const;
+  bool route_is_whole(std::uint32_t router, std::uint32_t node) const;
 
   const Topology& topology_;
+  Wiring& wiring_;
   std::vector<End> ends_;
+  /// The same, by the ports' places in the wiring.
+  std::vector<bool> broken_;
   /// The lowest router that each is connected to.
   mutable std::vector<std::uint32_t> islands_;
   mutable bool split_ = false;
-  mutable std::unordered_map<std::uint32_t, Plan> detours_;
+  mutable std::unordered_map<std::uint32_t, Plan> plans_;
+  mutable std::uint64_t walks_ = 0;
 };
 
 }  // namespace apevp

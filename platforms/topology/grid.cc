@@ -32,7 +32,11 @@ std::unique_ptr<RoutingFunction> Grid::routing(std::uint32_t router) const {
 }
 
 std::uint32_t Grid::next_port(std::uint32_t router, std::uint32_t node) const {
-  return TorusRouting(registers(router)).route(address(node), {Route::kLocal, 0}).port;
+  while (routers_.size() < nodes()) {
+    addresses_.push_back(address(routers_.size()));
+    routers_.emplace_back(registers(routers_.size()));
+  }
+  return routers_[router].route(addresses_[node], {Route::kLocal, 0}).port;
 }
 
 std::vector<std::uint32_t> Grid::block(const std::array<std::uint32_t, 3>& extents,

@@ -25,6 +25,10 @@ class Grid final : public CheckedShape {
   std::vector<std::uint32_t> block(const std::array<std::uint32_t, 3>& extents,
                                    const std::array<std::uint32_t, 3>& axes = {0, 1, 2}) const;
   bool is_mesh() const { return description().mesh != 0; }
+
+  /// Each node's routes and address, made when `next_port` is first asked, since detours ask often.
+  mutable std::vector<TorusRouting> routers_;
+  mutable std::vector<std::uint32_t> addresses_;
 };
 
 }  // namespace apevp::topology
