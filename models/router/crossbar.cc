@@ -29,7 +29,7 @@ Crossbar::Crossbar(const char* name, const RouterParams& params, std::uint32_t l
   fronts_ = front_storage_.allocate(std::size_t{port_count_} * channels);
   lanes_ = lane_storage_.allocate(std::size_t{port_count_} * channels);
   for (std::uint32_t index = 0; index < port_count_; ++index) ports_[index].crossbar = this;
-  if (params.lanes() == 1) return;
+  if (params.lanes() == 1 && policy_ != Arbitration::kOldestFirst) return;
   lane_weights_ = params.lane_weights;
   prepare_choices();
 }
@@ -43,6 +43,8 @@ void Crossbar::program(const RouteRegisters& registers) {
   const bool enabled = regs::router::kControlEnable.get(registers.control) != 0;
   if (!enabled || (managed && site_.topology == nullptr)) return set_routing(nullptr);
   if (managed && !managed_) managed_ = site_.topology->routing(site_.index);
+  // One rotation for several channels can starve an input, and here there is no RTL to agree with.
+  if (managed && site_.topology->channels() > 1) prepare_choices();
   const RoutingFunction* usual =
       managed ? managed_.get() : &torus_.emplace(registers, random_ ? &*random_ : nullptr);
   if (site_.detours == nullptr) return set_routing(usual);
@@ -81,12 +83,12 @@ std::vector<BlockedPacket> Crossbar::blocked() const {
     const PacketBody& body = *fronts_[slot(from)].packet.body;
     const bool has_choices = choices_ && routing_ != nullptr;
     const Route to =
-        has_choices ? choices_->routes[slot(from)].front().route : lanes_[slot(from)].route;
+        has_choices ? choices_->waiters[slot(from)].routes.front().route : lanes_[slot(from)].route;
     packets.push_back({from, routing_ != nullptr ? std::optional(to) : std::nullopt, body.words(),
                        lanes_[slot(to)].room, body.source, body.destination});
-    for (std::size_t index = 1; has_choices && index < choices_->routes[slot(from)].size();
+    for (std::size_t index = 1; has_choices && index < choices_->waiters[slot(from)].routes.size();
          ++index) {
-      packets.back().alternatives.push_back(choices_->routes[slot(from)][index].route);
+      packets.back().alternatives.push_back(choices_->waiters[slot(from)].routes[index].route);
     }
   }
   return packets;
@@ -132,6 +134,7 @@ void Crossbar::offer(Route from, const PortMessage& message) {
   input.input_word_time = message.word_time;
   input.waiting_channels |= 1U << from.channel;
   waiting_.add(from.port);
+  if (choices_) choices_->waiters[slot(from)].since = Scheduler::instance().now();
   find_route(from);
   wake_for(from);
 }
@@ -268,6 +271,7 @@ void Crossbar::arbitrate() {
   if (!arbitration_.rings(Scheduler::instance().now()) || routing_ == nullptr) return;
   Time again = kNever;
   PortSet contested;
+  if (choices_) reserve_ports();
   waiting_.each(port_count_, [&](std::uint16_t input) {
     if (ports_[input].sending) return;
     again = std::min(again, choices_ ? bid_by_choice(input, contested) : bid(input, contested));

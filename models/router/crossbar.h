@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "models/base/inline_storage.h"
 #include "models/base/log.h"
 #include "models/base/outlet.h"
@@ -78,14 +80,27 @@ class Crossbar final : public RouterControl {
     Route best_bid{kNobody, 0};
     BusyTime stalled;
   };
-  /// What adaptive routes and virtual lanes add.
+  struct Waiter {
+    /// Of the packet at the front, the usual one first.
+    std::vector<Alternative> routes;
+    /// When it got there.
+    Time since = 0;
+    /// The grants that its usual output had then made in its lane.
+    std::uint32_t grants_seen = 0;
+    /// Of the packet before it. The port is kNobody after a non-minimal route.
+    std::uint32_t last_destination = 0;
+    std::uint16_t last_port = kNobody;
+  };
+  /// What adaptive routes, virtual lanes and arbitration by age add.
   struct Choices {
-    /// By input slot: the routes of the packet that waits there, the usual one first.
-    std::vector<std::vector<Alternative>> routes;
+    /// By input slot.
+    std::vector<Waiter> waiters;
     /// By output slot: the most room that it has shown.
     std::vector<std::uint32_t> capacity;
-    /// By output and lane, so that one lane's grants do not make another's rotation skip.
-    std::vector<std::uint16_t> next_input;
+    /// By output and lane.
+    std::vector<std::uint32_t> grants;
+    /// The packets for which an input and an output are kept free, during one arbitration.
+    std::vector<Route> served_first;
     /// By output. Empty with one lane.
     std::vector<LaneShares> shares;
   };
@@ -132,7 +147,10 @@ class Crossbar final : public RouterControl {
   std::uint16_t drop_choices(Route from);
   std::uint64_t backlog(Route to, std::uint32_t words) const;
   Route choose_route(Route from) const;
-  std::uint64_t lead_of(Route from) const;
+  std::tuple<std::uint64_t, Time, std::size_t> claim_of(Route from) const;
+  bool is_owed(Route from) const;
+  void reserve_ports();
+  bool yields(Route from) const;
   Time bid_by_choice(std::uint16_t input, PortSet& contested);
   void note_grant(Route from);
 
@@ -167,7 +185,7 @@ class Crossbar final : public RouterControl {
   Switching switching_;
   Arbitration policy_;
   const RoutingFunction* routing_ = nullptr;
-  /// Null while there is one lane, and one route for each packet.
+  /// Null while the plain allocator will do, which is the RTL's.
   std::unique_ptr<Choices> choices_;
   /// The inputs with a waiting packet.
   PortSet waiting_;

@@ -9,7 +9,7 @@
 namespace apevp {
 
 enum class Switching : std::uint8_t { kCutThrough, kStoreAndForward };
-enum class Arbitration : std::uint8_t { kRoundRobin, kFixedPriority };
+enum class Arbitration : std::uint8_t { kRoundRobin, kFixedPriority, kOldestFirst };
 
 /// Which way a packet goes when it is half way round a ring from its destination.
 enum class Ties : std::uint8_t { kProgrammed, kRandom };

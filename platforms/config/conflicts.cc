@@ -63,12 +63,9 @@ std::optional<Conflict> buffer_conflict(const Platform& platform) {
   return std::nullopt;
 }
 
-std::optional<Conflict> detour_conflict(const Platform& platform) {
-  if (!platform.rtl.router.any() || platform.router.detours == Detours::kOff) return std::nullopt;
-  if (platform.router.detours == Detours::kOn) {
-    return Conflict{"router.detours", "rtl.router",
-                    "router.detours is true, but the RTL router of rtl.router has none"};
-  }
+// With an RTL router, packets would wait for ever at a cable that is not repaired.
+std::optional<Conflict> cut_conflict(const Platform& platform) {
+  if (platform.router.detours == Detours::kOff) return std::nullopt;
   const Topology& topology = topology_of(platform);
   for (const Fault& cut : platform.faults) {
     if (cut.kind == FaultKind::kNicDead) {
@@ -172,14 +169,15 @@ std::optional<Conflict> rtl_router_conflict(const Platform& platform) {
     return lacks("router.virtual_lanes", "has one virtual lane",
                  fmt::format("asks for {}", platform.router.lanes()));
   }
-  if (platform.router.detours != Detours::kOn) return std::nullopt;
-  return lacks("router.detours", "takes no detours", "is true");
+  if (platform.router.detours == Detours::kOn) {
+    return lacks("router.detours", "takes no detours", "is true");
+  }
+  return cut_conflict(platform);
 }
 
 std::optional<Conflict> find_conflict(const Platform& platform) {
   if (auto conflict = pcie_conflict(platform.bus)) return conflict;
   if (auto conflict = buffer_conflict(platform)) return conflict;
-  if (auto conflict = detour_conflict(platform)) return conflict;
   if (auto conflict = lane_conflict(platform)) return conflict;
   if (auto conflict = framing_conflict(platform)) return conflict;
   if (auto conflict = host_cable_conflict(platform)) return conflict;

@@ -208,8 +208,10 @@ std::vector<Key> router_keys(RouterParams& router, RoutePolicy& routes) {
        "From a header's arrival to the first cycle in which it can be granted an output."},
       {"router.switching", choice(router.switching, {"cut-through", "store-and-forward"}),
        "Whether a packet may leave before all of it has arrived."},
-      {"router.arbitration", choice(router.arbitration, {"round-robin", "fixed-priority"}),
-       "How an output chooses among inputs. Fixed priority favours the lowest port."},
+      {"router.arbitration",
+       choice(router.arbitration, {"round-robin", "fixed-priority", "oldest-first"}),
+       "How an output chooses among inputs. Fixed priority favours the lowest port, and oldest "
+       "first the packet that has been at the front of its buffer longest."},
       {"router.routing", choice(routes.routing, {"deterministic", "adaptive"}),
        "Whether a router may pick among routes by their backlog. A `pdn` and `cables` have only "
        "deterministic ones."},

@@ -4,6 +4,9 @@ question: >
   how much does adaptive routing add?
 platform: apenet-plus
 command: traffic --pattern pairing --pairings 10 --load 1.2 --payload 4KiB --warmup 150us --duration 300us --no-drain
+# Round robin would starve some flows of the static torus, which says nothing of its routes.
+set:
+  router.arbitration: oldest-first
 vary:
   network:
     - name: torus

@@ -78,9 +78,13 @@ std::uint32_t FatTree::next_port(std::uint32_t router, std::uint32_t node) const
 void FatTree::offer(std::uint32_t router, std::uint32_t node, Route /*from*/,
                     Offers& offers) const {
   const Level& level = levels_[height_of(router)];
-  if (node / level.span == (router - level.first) / level.width) return;
-  pick(level.up, kMostOffers, hash(node, router),
-       [&](std::uint32_t uplink) { offers.add(level.down + uplink, 1, 1); });
+  // The tree needs no second channel, but mixing flows makes them block each other in a single one.
+  const std::uint32_t usual = next_port(router, node);
+  offers.add(usual, 1, 1);
+  if (usual < level.down) return;
+  pick(level.up, kMostOffers, hash(node, router), [&](std::uint32_t uplink) {
+    if (level.down + uplink != usual) offers.add(level.down + uplink, 1, 1);
+  });
 }
 
 // The first node is in the fullest subtree of each level, so its packets turn wherever any do.

@@ -36,6 +36,7 @@ class FatTree final : public ManagedShape {
 
  private:
   std::uint32_t switch_ports(std::uint32_t /*router*/) const override { return params().radix; }
+  bool has_adaptive_channel() const override { return adaptive(); }
   void offer(std::uint32_t router, std::uint32_t node, Route from, Offers& offers) const override;
   std::uint32_t height_of(std::uint32_t router) const;
 

@@ -70,6 +70,18 @@ TEST_F(Jobs, TheFlowsOfPairingsAddUpToWhatIsAccepted) {
   EXPECT_LT(row["flow_min_gbps"], 27.2 / 2);
 }
 
+TEST_F(Jobs, NoFlowStarvesWithTheOldestFirst) {
+  const auto least = [&](const std::string& arbitration) {
+    return results({"traffic", "apenet-plus", "--set", "topology.dims=6x4x3", "--set",
+                    "router.arbitration=" + arbitration, "--pattern", "pairing", "--pairings", "4",
+                    "--load", "1.2", "--payload", "4KiB", "--warmup", "100us", "--duration", "200us",
+                    "--no-drain"})["results"][0]["flow_min_gbps"]
+        .get<double>();
+  };
+  EXPECT_EQ(least("round-robin"), 0);
+  EXPECT_GT(least("oldest-first"), 1);
+}
+
 TEST_F(Jobs, BadOptionsAreRefusedByName) {
   const std::vector<std::pair<Words, std::string>> mistakes{
       {{"--placement", "random"}, "--placement needs --noise-load"},

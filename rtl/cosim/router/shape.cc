@@ -23,6 +23,9 @@ Shape Shape::of(const RouterParams& params, std::uint32_t link_ports, const Link
   if (params.ties != Ties::kProgrammed) {
     throw Refusal("router.ties: the router's RTL has no random ties");
   }
+  if (params.arbitration == Arbitration::kOldestFirst) {
+    throw Refusal("router.arbitration: the router's RTL has no oldest-first arbiter");
+  }
   if (params.injection != Injection::kWhole || params.injection_cycles != 0) {
     throw Refusal(
         "router.injection: the router's RTL takes whole packets, with no injection_cycles");
