@@ -44,7 +44,7 @@ TEST_F(Errors, FullTablesAndFullGpuMemory) {
 }
 
 TEST_F(Errors, TransfersTimeOutWhileACableIsUnplugged) {
-  passes_everywhere("cable_unplugged", {"nic.message_timeout=1ms",
+  passes_everywhere("cable_unplugged", {"nic.message_timeout=1ms", "router.detours=false",
                                         "faults=[{at: 1ms, node: 0, port: x+, kind: link-down},"
                                         " {at: 10ms, node: 0, port: x+, kind: link-up}]"});
 }

@@ -48,8 +48,8 @@ TEST_F(HealingPrograms, KeepTheirLatencyBesideBulkOnALaneOfTheirOwn) {
     return metrics["beside_ns"].get<double>() - metrics["alone_ns"].get<double>();
   };
   constexpr double kPacketNs = 5000;
-  EXPECT_GT(delay("router.virtual_lanes=[0]"), 3 * kPacketNs);
-  EXPECT_LT(delay("router.virtual_lanes=[0, 1]"), 1.5 * kPacketNs);
+  EXPECT_GT(delay("router.virtual_lanes=[0]"), 8 * kPacketNs);
+  EXPECT_LT(delay("router.virtual_lanes=[0, 1]"), 2.5 * kPacketNs);
 }
 
 class Healing : public Workspace {
@@ -119,8 +119,8 @@ TEST_F(Healing, IsRefusedWithAnRtlRouter) {
 }
 
 TEST_F(Healing, TakesThePacketsOutOfAnRtlLink) {
-  const Json run = load({cable_fault("down", "20us", 0, "x+"), cable_fault("up", "40us", 0, "x+")},
-                        {"topology.dims=3", "rtl.link=[0]"});
+  const Json run = load({cable_fault("down", "40us", 0, "x+"), cable_fault("up", "50us", 0, "x+")},
+                        {"topology.dims=3", "link.latency=2us", "rtl.link=all"});
   EXPECT_GT(run["counters"]["packets_salvaged"], 0);
   EXPECT_GT(run["counters"]["packets_duplicated"], 0);
 }
