@@ -89,7 +89,8 @@ void NetworkInterface::attach_core() {
   });
   registers_.on_read(core::kReach, [this](std::uint32_t) {
     const std::uint32_t address = core::kProbeAddress.get(registers_.get(core::kProbe));
-    return core::kReachLost.with(reach_.is_lost(address));
+    return core::kReachLost.with(reach_.is_lost(address)) |
+           core::kReachAnyLost.with(reach_.any_is_lost());
   });
   registers_.on_write(core::kPeerMailbox, [this](std::uint32_t, std::uint64_t address) {
     memory_.set_peer_mailbox(address);

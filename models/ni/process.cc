@@ -278,8 +278,10 @@ void Process::check_timeouts() {
       next = deadline;
       break;
     }
-    cancel(*operation, Status::kTimeout);
-    finish(tag, Status::kTimeout, false);
+    const bool cut_off = engines_.reach.is_cut_off(operation->command.get32(command::kDestination));
+    const Status status = cut_off ? Status::kUnreachable : Status::kTimeout;
+    cancel(*operation, status);
+    finish(tag, status, false);
   }
   const auto can_time_out = [](const Operation& operation) {
     return !operation.finished && !operation.tester;

@@ -8,11 +8,26 @@ Reach::Reach(Fabric& fabric, Time patience, std::function<void()> changed)
 }
 
 bool Reach::is_lost(std::uint32_t address) const {
-  if (views_.empty() || views_.front().since + patience_ > Scheduler::instance().now())
-    return false;
+  return is_cut_off(address) && has_lost(fabric_.topology()->node_at(address).value());
+}
+
+bool Reach::any_is_lost() const {
+  for (std::uint32_t node = 0; !views_.empty() && node < fabric_.topology()->nodes(); ++node) {
+    if (has_lost(node)) return true;
+  }
+  return false;
+}
+
+bool Reach::is_cut_off(std::uint32_t address) const {
+  if (views_.empty()) return false;
   const std::optional<std::uint32_t> node = fabric_.topology()->node_at(address);
-  return node && std::none_of(views_.begin(), views_.end(), [&](const View& view) {
-           return view.damage->connects(fabric_.index(), *node);
+  return node && !views_.back().damage->connects(fabric_.index(), *node);
+}
+
+bool Reach::has_lost(std::uint32_t node) const {
+  return views_.front().since + patience_ <= Scheduler::instance().now() &&
+         std::none_of(views_.begin(), views_.end(), [&](const View& view) {
+           return view.damage->connects(fabric_.index(), node);
          });
 }
 

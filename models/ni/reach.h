@@ -13,6 +13,9 @@ class Reach {
   Reach(Fabric& fabric, Time patience, std::function<void()> changed);
 
   bool is_lost(std::uint32_t address) const;
+  bool any_is_lost() const;
+  /// Now, for however short a time.
+  bool is_cut_off(std::uint32_t address) const;
   /// Whether any router is cut off now, and with it the packets that were passing through.
   bool network_is_split() const { return !views_.empty(); }
 
@@ -22,6 +25,7 @@ class Reach {
     std::shared_ptr<const Damage> damage;
   };
 
+  bool has_lost(std::uint32_t node) const;
   void damage_changed();
   void patience_ended();
 

@@ -62,6 +62,7 @@ int ape_device_boot(struct ape_device* device, struct ape_port* port,
 uint64_t ape_device_read64(struct ape_device* device, uint64_t address);
 /* Whether the node at this address has been cut off for so long that commands for it fail. */
 bool ape_device_has_lost(struct ape_device* device, uint32_t address);
+bool ape_device_has_lost_any(struct ape_device* device);
 
 /* The watchdog's `port` register. Without a watchdog these give APE_ERR_NO_DEVICE. */
 int ape_watchdog_port(struct ape_device* device, uint32_t port, uint32_t* value);

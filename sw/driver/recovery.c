@@ -56,6 +56,11 @@ bool ape_device_has_lost(struct ape_device* device, uint32_t address) {
   return APE_GET(reach, APE_CORE_REACH_LOST);
 }
 
+bool ape_device_has_lost_any(struct ape_device* device) {
+  return device->losses != 0 &&
+         APE_GET(ape_read(device, device->core.address + APE_CORE_REACH), APE_CORE_REACH_ANY_LOST);
+}
+
 static void serve_events(void* argument) {
   struct ape_device* device = argument;
   ape_port_lock(device->port);

@@ -50,6 +50,16 @@ struct ape_last_notice {
   SLIST_ENTRY(ape_last_notice) link;
 };
 
+/* How far a barrier has got, so that one which has failed goes on when it is called again. */
+struct ape_barrier_state {
+  /* Marks its notices, and is 0 between barriers. */
+  uint32_t serial;
+  uint32_t round;
+  bool told;
+  /* The mark of the last notice taken in each round. */
+  uint32_t heard[32];
+};
+
 struct process {
   ape_t* handle;
   struct ape_device* device;
@@ -66,6 +76,7 @@ struct process {
   /* Completions have been lost, and no wait for an event, or for a notice, has said so yet. */
   bool events_lost, notices_lost;
   SLIST_HEAD(, ape_last_notice) last_notices;
+  struct ape_barrier_state barrier;
   /* The completion of the last command that the library issued for itself. */
   uint32_t own_completion[APE_WORDS(APE_COMPLETION)];
   LIST_HEAD(, buffer) buffers;

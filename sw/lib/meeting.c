@@ -59,9 +59,11 @@ static bool matches(const struct process* ape, const uint32_t* completion, unsig
          ape_peer_of(ape, completion) == node;
 }
 
-static int await_more(struct process* ape, unsigned node, const char* what) {
-  /* What the node said before it was cut off may still be in the ring. */
-  if (ape_device_has_lost(ape->device, ape_address_of(ape, node))) {
+static int await_more(struct process* ape, unsigned node, uint32_t tag, const char* what) {
+  /* A barrier waits for every node, if only through others. */
+  if (tag < FIRST_OWN_TAG ? ape_device_has_lost(ape->device, ape_address_of(ape, node))
+                          : ape_device_has_lost_any(ape->device)) {
+    /* What was said before the cut may still be in the ring. */
     const int status = ape_progress(ape, 0, what);
     return status == APE_ERR_NO_EVENT ? APE_ERR_UNREACHABLE : status;
   }
@@ -80,7 +82,7 @@ static int await_notice(struct process* ape, unsigned node, uint32_t tag, struct
   struct ape_pending* found = NULL;
   while (!found || !matches(ape, found->completion, node, tag)) {
     struct ape_pending* next = found ? TAILQ_NEXT(found, link) : TAILQ_FIRST(&ape->notices);
-    const int status = next ? APE_OK : await_more(ape, node, what);
+    const int status = next ? APE_OK : await_more(ape, node, tag, what);
     if (status != APE_OK) return status;
     if (next) found = next;
   }
@@ -126,18 +128,33 @@ int ape_hear_buffer(ape_t* handle, unsigned node, uint32_t tag, struct ape_remot
   return status;
 }
 
+static int barrier_round(struct process* ape) {
+  struct ape_barrier_state* barrier = &ape->barrier;
+  const unsigned nodes = ape_nodes();
+  const unsigned distance = 1U << barrier->round;
+  const uint32_t tag = FIRST_OWN_TAG + distance;
+  struct notice notice = {0, barrier->serial};
+  int status = barrier->told ? APE_OK : notify(ape, (ape_node() + distance) % nodes, tag, notice);
+  if (status != APE_OK) return status;
+  barrier->told = true;
+  /* A notice that failed may have landed all the same, and then it comes twice. */
+  do {
+    status = await_notice(ape, (ape_node() + nodes - distance) % nodes, tag, &notice);
+    if (status != APE_OK) return status;
+  } while (notice.key == barrier->heard[barrier->round]);
+  barrier->heard[barrier->round++] = notice.key;
+  barrier->told = false;
+  return APE_OK;
+}
+
 /* The dissemination barrier: after round r, a node has heard from the 2^(r+1) before it. */
 int ape_barrier(ape_t* handle) {
+  static uint32_t barriers;
   struct process* ape = ape_process_of(handle);
   if (!ape) return APE_ERR_INVALID;
-  const unsigned nodes = ape_nodes();
-  struct notice empty = {0};
+  if (ape->barrier.serial == 0) ape->barrier.serial = barriers++ % UINT32_MAX + 1;
   int status = ape_drain(ape, "its transfers to finish, in ape_barrier");
-  for (unsigned distance = 1; distance < nodes && status == APE_OK; distance *= 2) {
-    const uint32_t tag = FIRST_OWN_TAG + distance;
-    status = notify(ape, (ape_node() + distance) % nodes, tag, empty);
-    if (status != APE_OK) break;
-    status = await_notice(ape, (ape_node() + nodes - distance) % nodes, tag, &empty);
-  }
+  while (status == APE_OK && 1U << ape->barrier.round < ape_nodes()) status = barrier_round(ape);
+  if (status == APE_OK) ape->barrier.serial = ape->barrier.round = 0;
   return status;
 }

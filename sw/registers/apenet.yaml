@@ -384,6 +384,7 @@ devices:
             doc: Whether that node can be reached.
             fields:
               lost: [0, It has been cut off for so long that commands for it fail.]
+              any_lost: [1, So has some node or other.]
       router:
         doc: Routes. Nothing moves until they are enabled.
         type: 0xA9E00002

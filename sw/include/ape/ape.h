@@ -212,7 +212,8 @@ int ape_tell(ape_t* ape, unsigned node, uint32_t tag, uint64_t value);
 int ape_hear(ape_t* ape, unsigned node, uint32_t tag, uint64_t* value);
 int ape_tell_buffer(ape_t* ape, unsigned node, uint32_t tag, const ape_buffer_t* buffer);
 int ape_hear_buffer(ape_t* ape, unsigned node, uint32_t tag, struct ape_remote* remote);
-/* Returns once every node has called it, and every transfer started before that has finished. */
+/* Returns once every node has called it, and every transfer started before that has finished.
+ * One that has failed is not over: the next call goes on with it. */
 int ape_barrier(ape_t* ape);
 
 #ifdef __cplusplus

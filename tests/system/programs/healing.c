@@ -40,6 +40,21 @@ static void cut_off(void) {
   CHECK(area_is_right(&area));
 }
 
+/* The same cut. The barrier fails everywhere, and once it has gone through the next one holds. */
+static void barriers(void) {
+  ape_t* ape = open_as_asked();
+  OK(ape_barrier(ape));
+  compute_until_ns(NS_PER_MS + 100000);
+  GIVES(APE_ERR_UNREACHABLE, ape_barrier(ape));
+  while (ape_barrier(ape) != APE_OK) ape_compute_ns(300000);
+  for (unsigned late = 0; late < ape_nodes(); ++late) {
+    const uint64_t time = (uint64_t)(6 + late) * NS_PER_MS;
+    if (ape_node() == late) compute_until_ns(time);
+    OK(ape_barrier(ape));
+    CHECK(now_ns() >= time);
+  }
+}
+
 /* Node 0 sends to node 2 through node 1, which is cut off for good with packets inside it. */
 static void lost_on_the_way(void) {
   ape_t* ape = open_as_asked();
@@ -100,7 +115,7 @@ static void levels(void) {
 
 int main(int argc, char** argv) {
   (void)argc;
-  static const struct scenario scenarios[] = {SCENARIO(cut_off), SCENARIO(lost_on_the_way),
-                                              SCENARIO(levels)};
+  static const struct scenario scenarios[] = {SCENARIO(cut_off), SCENARIO(barriers),
+                                              SCENARIO(lost_on_the_way), SCENARIO(levels)};
   return run_scenario(scenarios, COUNT(scenarios), argv);
 }
