@@ -40,7 +40,7 @@ NicModule::NicModule(const sc_core::sc_module_name& name, const NicParams& param
 void NicModule::count(Counters& counters) {
   interface_.count(counters);
   fabric_.count(counters);
-  counters.add("diagnostic_packets", watch_->watcher().reports_sent());
+  watch_->watcher().count(counters);
 }
 
 // A link that is disabled sends nothing, and its far end cannot tell.

@@ -49,14 +49,6 @@ void Relay::send(Packet packet, std::uint32_t lane) {
   hold({std::move(packet)});
 }
 
-std::set<std::uint32_t> Relay::awaited() const {
-  std::set<std::uint32_t> nodes;
-  for (const Held& held : stranded_) {
-    nodes.insert(topology_.node_at(held.packet.body->destination).value());
-  }
-  return nodes;
-}
-
 void Relay::count(Counters& counters) const {
   counters.add("packets_relayed", relayed_);
   counters.add("packets_salvaged", salvaged_);
@@ -67,6 +59,7 @@ void Relay::count(Counters& counters) const {
 
 void Relay::salvaged(std::uint32_t port, Packet packet) {
   ++salvaged_;
+  note(Deed::Kind::kSalvaged, cable_at({router_, port}));
   packet.channel /= lane_channels_;
   memory_.add(size_of(packet));
   hold({std::move(packet), cable_at({router_, port})});
@@ -136,8 +129,12 @@ void Relay::review(const std::vector<End>& changed) {
     if (is_broken == (before && before->is_broken(link))) continue;
     log_.debug("routing {} the cable at {} {}", is_broken ? "round" : "over",
                topology_.router_name(link.router), topology_.port_name(link));
-    note(is_broken ? Deed::Kind::kAvoided : Deed::Kind::kRejoined, cable_at(link));
-    for (const End end : {link, topology_.far_end(link).value()}) {
+    const End far = topology_.far_end(link).value();
+    note(!is_broken                                    ? Deed::Kind::kRejoined
+         : damage()->connects(link.router, far.router) ? Deed::Kind::kAvoided
+                                                       : Deed::Kind::kSevered,
+         cable_at(link));
+    for (const End end : {link, far}) {
       if (end.router != router_) continue;
       fabric_.link(end.port)->set_salvage({is_broken ? this : nullptr, end.port});
     }

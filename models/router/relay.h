@@ -13,9 +13,10 @@ namespace apevp {
 /// packets that a dead link still held, that face a forbidden turn, or that had nowhere to go.
 class Relay final : private Salvager {
  public:
-  /// What this router has done about a cable, for the report of recovery times.
+  /// What this router has done about a cable, for the report of recovery times. A cable is severed,
+  /// rather than avoided, if no other way joins its ends.
   struct Deed {
-    enum class Kind : std::uint8_t { kAvoided, kRejoined, kResent };
+    enum class Kind : std::uint8_t { kAvoided, kSevered, kRejoined, kSalvaged, kResent };
 
     Kind kind;
     /// The lesser of its ends.
@@ -35,8 +36,8 @@ class Relay final : private Salvager {
   void send(Packet packet, std::uint32_t lane = 0);
 
   const std::vector<Deed>& deeds() const { return deeds_; }
-  /// The nodes for which it holds packets, for want of any route.
-  std::set<std::uint32_t> awaited() const;
+  /// Whether it holds packets for want of any route.
+  bool has_stranded() const { return !stranded_.empty(); }
   void count(Counters& counters) const;
 
   /// If set, it runs after `damage` has changed.

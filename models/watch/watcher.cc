@@ -103,6 +103,11 @@ std::uint32_t Watcher::peer(std::uint32_t router, std::uint32_t port) const {
   return far ? far->router : kUnknownRouter;
 }
 
+void Watcher::count(Counters& counters) const {
+  counters.add("diagnostic_packets", reports_sent_);
+  counters.add("links_fell_sick", links_fell_sick_);
+}
+
 void Watcher::look() {
   if (!rhythm_.runs()) return;
   Time next = kNever;
@@ -126,6 +131,7 @@ void Watcher::look_at_link(std::uint32_t index, const LinkControl& link) {
     port.silence_due = rhythm_.next_read(now + port.patience) + rhythm_.period;
   } else if (port.silence_due <= now) {
     port.silence_due = kNever;
+    port.fell_silent = port.patience == 0;
     std::exchange(port.on_silence, nullptr)();
   }
   if (port.sickness.due() <= now) port.sickness.turn(rhythm_);
@@ -141,7 +147,12 @@ void Watcher::look_at_link(std::uint32_t index, const LinkControl& link) {
                              : port.sickness.is_sick() ? WatchHealth::kSick
                                                        : WatchHealth::kNormal;
   if (std::exchange(port.health.link, health) == health) return;
+  if (health == WatchHealth::kSick) ++links_fell_sick_;
   find({fabric_.index(), WatchSubject::kLink, index}, health, Role::kOwner);
+  // Unlike a pulled cable, a dead NIC leaves the signal there and falls silent.
+  if (port.fell_silent && port.was_up && health == WatchHealth::kBroken) {
+    announce({{peer(fabric_.index(), index), WatchSubject::kNic}, WatchHealth::kBroken, true});
+  }
 }
 
 void Watcher::look_at_neighbour(std::uint32_t index, std::uint8_t status) {

@@ -55,7 +55,7 @@ class Watcher {
   PortHealth health(std::uint32_t port) const { return ports_[port].health; }
   std::uint32_t peer(std::uint32_t router, std::uint32_t port) const;
   const std::vector<Learned>& history() const { return history_; }
-  std::uint64_t reports_sent() const { return reports_sent_; }
+  void count(Counters& counters) const;
 
   /// If set, it gets each change once, whoever has told of it.
   std::function<void(const HealthEvent& event)> on_event;
@@ -65,6 +65,7 @@ class Watcher {
     PortHealth health;
     bool down = false;
     bool was_up = false;
+    bool fell_silent = false;
     std::uint8_t node_status = 0;
     std::uint64_t faults_seen = 0;
     Sickness sickness;
@@ -98,6 +99,7 @@ class Watcher {
   std::vector<OpenBody> unsent_;
   std::uint32_t serial_ = 0;
   std::uint64_t reports_sent_ = 0;
+  std::uint64_t links_fell_sick_ = 0;
   std::vector<Learned> history_;
   /// Links call in the middle of their work, so it looks once they have finished.
   Wakeup looker_{Phase::kAction, Callback::to<&Watcher::look>(this)};

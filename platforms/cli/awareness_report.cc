@@ -47,6 +47,12 @@ void report_awareness(const Platform& platform, Result& result) {
     if (rows.size() < kMostShown) result.report += awareness_line(awareness, topology);
     rows.push_back(awareness_row(awareness, topology));
   }
+  const auto& counters = result.outcome.counters.all();
+  if (const auto sick = counters.find("links_fell_sick");
+      sick != counters.end() && sick->second != 0) {
+    result.report += fmt::format(
+        "times that a link fell sick: {}; --log ni=info says which, and when\n", sick->second);
+  }
   if (rows.size() <= kMostShown) return;
   result.report +=
       fmt::format("and of {} more faults, which --json lists\n", rows.size() - kMostShown);

@@ -25,6 +25,7 @@ void report_recoveries(Result& result) {
                                {"first_reroute_ns", since(recovery.first_rerouted, recovery.at)},
                                {"last_reroute_ns", since(recovery.last_rerouted, recovery.at)},
                                {"packets_salvaged", recovery.salvaged},
+                               {"split", recovery.splits_network},
                                {"recovery_ns", since(recovery.duration(), 0)}});
     if (table.size() > kMostShown) continue;
     table.push_back({row["kind"].get<std::string>(), recovery.router + ' ' + recovery.port});

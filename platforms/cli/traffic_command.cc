@@ -223,13 +223,17 @@ Result traffic(const Platform& platform, const Arguments& arguments, bool /*quie
     Json row = traffic_row(point, platform, is_trace);
     if (!point.flow_bytes.empty()) row.update(flow_fields(point, platform));
     if (params.noise) row["noise"] = noise_fields(point, params, platform);
+    const bool deadlocked = point.stuck && finished.outcome.status == RunStatus::kDeadlock;
+    if (deadlocked) row["saturated"] = false;
     const std::vector<std::string> doubts =
-        is_trace ? std::vector<std::string>()
-                 : doubts_of(point, params.seeks_saturation && params.adapts_phases);
+        is_trace || deadlocked ? std::vector<std::string>()
+                               : doubts_of(point, params.seeks_saturation && params.adapts_phases);
     row["warnings"] = doubts;
-    row.update(usage.add_row(
-        result.rows.size(), point.usage,
-        point.saturated || point.noise.saturated() ? Drive::kOverload : Drive::kCarriedLoad));
+    row.update(deadlocked ? usage.add_deadlock(result.rows.size(), point.usage)
+                          : usage.add_row(result.rows.size(), point.usage,
+                                          point.saturated || point.noise.saturated()
+                                              ? Drive::kOverload
+                                              : Drive::kCarriedLoad));
     result.rows.push_back(row);
     if (doubts.empty()) continue;
     warn_once(fmt::format("at load {}, the figures and 'saturated' may be wrong; {}",

@@ -88,7 +88,15 @@ UsageReport::UsageReport(const Platform& platform)
     : UsageReport(platform, packet_words(platform.nic.max_payload) * kWordBytes) {}
 
 Json UsageReport::add_window(const Usage& usage, Drive drive) {
-  const Verdict verdict = finder_.find(usage, drive);
+  return add_verdict(usage, finder_.find(usage, drive));
+}
+
+Json UsageReport::add_deadlock(std::size_t index, const Usage& usage) {
+  add_link_load(index, usage);
+  return add_verdict(usage, {"deadlock", "packets can no longer move"});
+}
+
+Json UsageReport::add_verdict(const Usage& usage, const Verdict& verdict) {
   Tally& tally = verdicts_[verdict.name];
   tally.total += usage.duration;
   if (usage.duration >= tally.longest) tally = {tally.total, usage.duration, verdict.evidence};

@@ -23,6 +23,8 @@ class UsageReport {
   void add_link_load(std::size_t row, const Usage& usage);
   /// Both of those.
   Json add_row(std::size_t index, const Usage& usage, Drive drive);
+  /// For a window that ended in a deadlock, whose meters name no limit.
+  Json add_deadlock(std::size_t index, const Usage& usage);
   /// For a row that did not finish.
   static Json no_fields();
   const Usage& whole() const { return whole_; }
@@ -38,6 +40,7 @@ class UsageReport {
     std::string evidence;
   };
 
+  Json add_verdict(const Usage& usage, const Verdict& verdict);
   Verdict overall() const;
 
   const Platform& platform_;

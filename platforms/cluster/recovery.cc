@@ -14,24 +14,28 @@ namespace {
 /// What the routers of some ranks have done about one fault.
 struct Response {
   void add(const Relay::Deed& deed) {
-    if (deed.kind == Relay::Deed::Kind::kResent) return merge({kNever, 0, deed.time, 1});
-    merge({deed.time, deed.time, 0, 0});
+    using Kind = Relay::Deed::Kind;
+    if (deed.kind == Kind::kSalvaged) return merge({kNever, 0, 0, 1});
+    if (deed.kind == Kind::kResent) return merge({kNever, 0, deed.time, 0});
+    merge({deed.time, deed.time, 0, 0, deed.kind == Kind::kSevered});
   }
   void merge(const Response& other) {
     first_rerouted = std::min(first_rerouted, other.first_rerouted);
     last_rerouted = std::max(last_rerouted, other.last_rerouted);
     resent = std::max(resent, other.resent);
     salvaged += other.salvaged;
+    severed = severed || other.severed;
   }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(first_rerouted, last_rerouted, resent, salvaged);
+    archive(first_rerouted, last_rerouted, resent, salvaged, severed);
   }
 
   Time first_rerouted = kNever;
   Time last_rerouted = 0;
   Time resent = 0;
   std::uint64_t salvaged = 0;
+  bool severed = false;
 };
 
 /// The faults that changed a cable, by the cable, whether it was a repair, and the time.
@@ -80,7 +84,7 @@ Relay* relay_at(const Network& network, std::uint32_t router) {
 }  // namespace
 
 std::optional<Time> Recovery::duration() const {
-  if (!last_rerouted) return std::nullopt;
+  if (!last_rerouted || splits_network) return std::nullopt;
   return std::max(*last_rerouted, resent.value_or(0)) - at;
 }
 
@@ -106,7 +110,8 @@ std::vector<Recovery> find_recoveries(const Network& network, Time end) {
     recovery.port = topology.port_name({fault.node, fault.port});
     recovery.at = fault.at;
     recovery.salvaged = response.salvaged;
-    if (response.salvaged != 0) recovery.resent = response.resent;
+    recovery.splits_network = response.severed;
+    if (response.resent != 0) recovery.resent = response.resent;
     if (response.first_rerouted == kNever) continue;
     recovery.first_rerouted = response.first_rerouted;
     recovery.last_rerouted = response.last_rerouted;
@@ -116,22 +121,24 @@ std::vector<Recovery> find_recoveries(const Network& network, Time end) {
 
 void add_unreachable(const Network& network, Findings& findings) {
   std::vector<std::uint32_t> cut_off;
-  std::vector<std::uint32_t> awaited;
+  std::vector<std::uint32_t> holding;
   for (std::uint32_t router = 0; router < network.topology().routers(); ++router) {
     const Relay* relay = relay_at(network, router);
     if (relay == nullptr || !relay->damage()) continue;
     if (router < network.topology().nodes() && !relay->damage()->connects(router, 0)) {
       cut_off.push_back(router);
     }
-    for (const std::uint32_t node : relay->awaited()) awaited.push_back(node);
+    if (relay->has_stranded()) holding.push_back(router);
   }
   for (const std::uint32_t node : gather_lists(std::move(cut_off))) {
     findings.add(node, "unreachable from node 0");
   }
-  awaited = gather_lists(std::move(awaited));
-  std::sort(awaited.begin(), awaited.end());
-  for (const std::uint32_t node : awaited) {
-    findings.add(node, "the destination of packets that are stranded in relays");
+  holding = gather_lists(std::move(holding));
+  std::sort(holding.begin(), holding.end());
+  const std::uint32_t nodes = network.topology().nodes();
+  const std::string text = "holds packets whose destinations are unreachable from there";
+  for (const std::uint32_t router : holding) {
+    router < nodes ? findings.add(router, text) : findings.add_switch(router - nodes, text);
   }
 }
 

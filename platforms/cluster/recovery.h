@@ -14,10 +14,11 @@ class Network;
 
 /// Of one `link-down` or `link-up`. A time is empty if that never happened.
 struct Recovery {
-  /// Until the routers had done all that they did.
+  /// Until the routers had done all that they did. Empty after a cut that left no way round.
   std::optional<Time> duration() const;
 
   bool repair = false;
+  bool splits_network = false;
   std::string router;
   std::string port;
   Time at = 0;
@@ -31,7 +32,7 @@ struct Recovery {
 
 /// Collective. For the faults that were due by `end`, in order of time. Empty without detours.
 std::vector<Recovery> find_recoveries(const Network& network, Time end);
-/// Collective. Adds the nodes that are cut off, and the packets that wait in relays for them.
+/// Collective. Adds the nodes that are cut off, and the routers whose relays hold stranded packets.
 void add_unreachable(const Network& network, Findings& findings);
 
 }  // namespace apevp

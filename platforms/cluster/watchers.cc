@@ -156,7 +156,7 @@ std::vector<End> Watchers::ends_facing(std::uint32_t node) const {
 
 void Watchers::count(Counters& counters) const {
   for (const SwitchWatcher& each : switches_) {
-    counters.add("diagnostic_packets", each.watcher.reports_sent());
+    each.watcher.count(counters);
   }
 }
 

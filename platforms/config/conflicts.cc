@@ -165,6 +165,10 @@ std::optional<Conflict> rtl_router_conflict(const Platform& platform) {
   if (platform.routes.routing == Routing::kAdaptive) {
     return lacks("router.routing", "has only deterministic routes", "is adaptive");
   }
+  if (platform.router.arbitration == Arbitration::kOldestFirst) {
+    return lacks("router.arbitration", "has only round robin and fixed priority",
+                 "is oldest-first");
+  }
   if (platform.router.lanes() > 1) {
     return lacks("router.virtual_lanes", "has one virtual lane",
                  fmt::format("asks for {}", platform.router.lanes()));

@@ -26,6 +26,7 @@ void apply(const LinkChanges& changes, LinkParams& link) {
   if (changes.lane_rate != 0) link.lane_rate = changes.lane_rate;
   if (changes.latency != 0) link.latency = changes.latency;
   if (changes.buffer != 0) link.buffer = changes.buffer;
+  if (changes.bit_error_rate != 0) link.bit_error_rate = changes.bit_error_rate;
 }
 
 }  // namespace
@@ -83,6 +84,14 @@ bool links_differ(const Platform& platform) {
          std::any_of(all.begin(), all.end(), [](const LinkChanges& each) { return each.any(); });
 }
 
+bool has_noisy_cable(const Platform& platform) {
+  const LinkExceptions& links = platform.links;
+  return std::any_of(links.tiers.begin(), links.tiers.end(),
+                     [](const auto& tier) { return tier.changes.bit_error_rate != 0; }) ||
+         std::any_of(links.cables.begin(), links.cables.end(),
+                     [](const auto& cable) { return cable.second.bit_error_rate != 0; });
+}
+
 namespace config {
 namespace {
 
@@ -107,6 +116,7 @@ void read_link_entry(const Node& entry, LinkParts parts, const std::string& opti
     throw PartError(fmt::format("this entry lacks '{}' ({})", name, binding.accepts), entry.line);
   }
   for (auto& part : change_parts(changes)) parts.push_back(std::move(part));
+  parts.emplace_back("bit_error_rate", probability(changes.bit_error_rate));
   std::vector<std::string> names;
   for (const auto& part : parts) names.push_back(part.first);
   for (const Node& given : entry.children) {
@@ -126,7 +136,8 @@ void read_link_entry(const Node& entry, LinkParts parts, const std::string& opti
     }
   }
   if (changes.any()) return;
-  throw PartError("this entry sets none of lanes, lane_rate, latency and buffer", entry.line);
+  throw PartError("this entry sets none of lanes, lane_rate, latency, buffer and bit_error_rate",
+                  entry.line);
 }
 
 void read_link_exception(const Node& entry, const TopologyParams& topology, LinkExceptions& links) {
@@ -165,6 +176,8 @@ Json write_link_entry(const LinkParts& selection, LinkChanges changes) {
   for (const auto& [name, binding] : change_parts(changes)) {
     if (const Json value = binding.write(); value != "auto") entry[name] = value;
   }
+  if (changes.bit_error_rate != 0)
+    entry["bit_error_rate"] = probability(changes.bit_error_rate).write();
   return entry;
 }
 
@@ -194,8 +207,7 @@ Binding link_list(LinkExceptions& links, const TopologyParams& topology) {
   };
   return {
       "a list, each with dimension and perhaps every, or with node or switch, and port; and with "
-      "any of "
-      "lanes, lane_rate, latency and buffer",
+      "any of lanes, lane_rate, latency, buffer and bit_error_rate",
       read, write, true};
 }
 

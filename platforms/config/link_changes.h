@@ -15,6 +15,8 @@ CableClass class_of(const NetworkShape& topology, End one, End other);
 LinkParams link_at(const Platform& platform, std::uint32_t router, std::uint32_t port);
 /// Whether any key sets some links apart.
 bool links_differ(const Platform& platform);
+/// Whether `links` gives any cable bit errors of its own.
+bool has_noisy_cable(const Platform& platform);
 
 namespace config {
 

@@ -44,12 +44,15 @@ struct HostParams {
 
 /// What sets some links apart from `link`. A 0 leaves that value as it is.
 struct LinkChanges {
-  bool any() const { return lanes != 0 || lane_rate != 0 || latency != 0 || buffer != 0; }
+  bool any() const {
+    return lanes != 0 || lane_rate != 0 || latency != 0 || buffer != 0 || bit_error_rate != 0;
+  }
 
   std::uint32_t lanes = 0;
   BitsPerSecond lane_rate = 0;
   Time latency = 0;
   std::uint32_t buffer = 0;
+  double bit_error_rate = 0;
 };
 
 /// Off the grids: between a node and a switch, between a dragonfly's groups, or any other.

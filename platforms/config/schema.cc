@@ -10,6 +10,7 @@
 #include "platforms/config/firmware_type.h"
 #include "platforms/config/link_changes.h"
 #include "platforms/config/places.h"
+#include "platforms/config/text.h"
 #include "platforms/config/torus_types.h"
 #include "platforms/config/watchdog_types.h"
 #include "platforms/topology/flaws.h"
@@ -30,14 +31,22 @@ constexpr Range kClock{kMegahertz, 10'000 * kMegahertz};
 constexpr Range kBurst{64, 4096, Range::kPowersOfTwo};
 constexpr Range kGpuBytes{kGpuPage, address_map::kGpuBar.size, kGpuPage};
 
+Binding topology_kind(TopologyKind& kind) {
+  Binding binding = choice(kind, {kTopologyNames.begin(), kTopologyNames.end()});
+  binding.read = [read = binding.read](Node node) {
+    node.text = replace_all(node.text, "+", "-plus");
+    read(node);
+  };
+  return binding;
+}
+
 std::vector<Key> topology_keys(TopologyParams& shape) {
   constexpr std::uint64_t kPorts = topology::kMostSwitchPorts;
   const auto of = [](std::vector<std::string> kinds) {
     return Condition{"topology.kind", std::move(kinds)};
   };
   return {
-      {"topology.kind", choice(shape.kind, {kTopologyNames.begin(), kTopologyNames.end()}),
-       "How the nodes are cabled."},
+      {"topology.kind", topology_kind(shape.kind), "How the nodes are cabled."},
       {"topology.dims", radices(shape.dims),
        "Nodes along x, y and z, as `[4, 4, 2]` or `4x4x2`. A radix left out is 1. For a hypercube, "
        "their product sets `topology.dimension`.",

@@ -6,6 +6,7 @@
 #include "platforms/cluster/gather.h"
 #include "platforms/cluster/lockstep.h"
 #include "platforms/config/fault_type.h"
+#include "platforms/config/link_changes.h"
 #include "platforms/config/units.h"
 #include "platforms/tools/interrupt.h"
 #include "platforms/traffic/saturation_search.h"
@@ -183,6 +184,7 @@ Stop Experiment::run_load(double load, Time warmup, Time duration, Drain policy)
     stop = close_window(point, policy);
     if (stop != Stop::kDone && stop != Stop::kAtRest) return stop;
   }
+  point.stuck = stop == Stop::kAtRest;
   const std::uint32_t rounds = std::exchange(round_, 0);
   point.accepted_load = load_of(params_.job, point.tally.words_delivered(), duration) / rounds;
   if (params_.noise) {
@@ -281,7 +283,8 @@ Stop Experiment::replay() {
   if (stop == Stop::kDone)
     point.accepted_load = load_of(params_.job, point.tally.words_made(), completion);
   // The sources fell behind the trace, by more than the last packets need to arrive.
-  point.saturated = stop != Stop::kDone || completion > span + span / 50 + 3 * point.transit;
+  point.stuck = stop == Stop::kAtRest;
+  point.saturated = point.stuck || completion > span + span / 50 + 3 * point.transit;
   return stop;
 }
 
@@ -401,8 +404,8 @@ Outcome Experiment::judge(Stop stop) {
             : fmt::format("the time limit of {} has come", spell_time(options_.time_limit));
     if (stop == Stop::kAtRest && outcome.counters["packets_stranded"] != 0) {
       outcome.status = RunStatus::kFailed;
-      outcome.diagnosis =
-          fmt::format("{} packets cannot be delivered, since nodes are unreachable", under_way);
+      outcome.diagnosis = fmt::format(
+          "{} packets cannot be delivered, since part of the network is unreachable", under_way);
     }
     if (deadlock) judge_deadlocked(deadlock, topology_, outcome);
     outcome.diagnosis += findings.lines();
@@ -425,7 +428,7 @@ TrafficRun run_traffic(const Platform& platform, const RunOptions& options,
   if (options.dry_run) throw DryRunEnded();
   // Where no link can break, relays would only cost memory and time.
   static Platform built = platform;
-  if (platform.faults.empty() && platform.link.bit_error_rate == 0 &&
+  if (platform.faults.empty() && platform.link.bit_error_rate == 0 && !has_noisy_cable(platform) &&
       platform.link.lane_skew <= platform.link.max_skew) {
     built.router.detours = Detours::kOff;
   }

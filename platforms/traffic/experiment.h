@@ -43,6 +43,8 @@ struct TrafficPoint {
   std::optional<double> offered_load;
   double accepted_load = 0;
   bool saturated = false;
+  /// Some of its packets can never arrive.
+  bool stuck = false;
   /// The packets still under way at the end of a search's saturated load were not waited for.
   bool cut_short = false;
   Time warmup = 0;

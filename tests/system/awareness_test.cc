@@ -53,7 +53,7 @@ class Awareness : public ScenarioTest {
     Json run = passes(Words{"dead_nic"} + words, on_torus(fault("nic-dead")) + settings);
     EXPECT_EQ(heard(run, 0), (Words{"link 1.2>5 broken", "link 4.0>5 broken", "link 6.1>5 broken",
                                     "link 9.3>5 broken", "nic 5 broken?"}));
-    EXPECT_EQ(heard(run, 4), Words{"link 4.0>5 broken"});
+    EXPECT_EQ(heard(run, 4), (Words{"link 4.0>5 broken", "nic 5 broken?"}));
     EXPECT_EQ(heard(run, kVictim), Words{"nic 5 broken"});
     EXPECT_EQ(heard(run, 7), Words{});
     return run;

@@ -31,6 +31,7 @@ TEST_F(HealingPrograms, GetUnreachableForANodeThatIsCutOffUntilItIsBack) {
       fault_setting(kNodeOneCutOff + Words{cable_fault("up", "4ms", 1, "x+")});
   for (const char* waiting : {"polling", "interrupts"}) {
     passes({"cut_off", waiting}, {"topology.dims=4", faults});
+    passes({"barriers", waiting}, {"topology.dims=8", faults});
   }
 }
 
@@ -101,6 +102,8 @@ TEST_F(Healing, NamesANodeThatIsUnreachable) {
       load({cable_fault("down", "20us", 2, "x+"), cable_fault("down", "30us", 2, "x-")},
            {"topology.dims=4"}, kFailed);
   EXPECT_THAT(text_of(run["diagnosis"]), HasSubstr("node 2: unreachable from node 0"));
+  EXPECT_FALSE(run["recoveries"][0]["recovery_ns"].is_null());
+  EXPECT_TRUE(run["recoveries"][1]["recovery_ns"].is_null());
 }
 
 TEST_F(Healing, LeavesPacketsWaitingWithoutDetours) {
