@@ -25,6 +25,10 @@ if(APEVP_SANITIZE)
 endif()
 if(APEVP_FUZZ)
   add_compile_options(-O1 -fsanitize=fuzzer-no-link)
+elseif(APEVP_SANITIZE)
+  # These check every use of a pointer, which is a third of the build's time. ASan still reports a
+  # null or wild one, and the fuzzers keep them all.
+  add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
 endif()
 
 find_program(CCACHE_PROGRAM ccache)
