@@ -79,9 +79,8 @@ Route Crossbar::choose_route(Route from) const {
       continue;
     }
     const bool breaks_habit = route.port != habit;
-    const std::tuple cost{
-        breaks_habit || ports_[route.port].holder.port != kNobody,
-        backlog(route, words), breaks_habit, ~room};
+    const std::tuple cost{breaks_habit || ports_[route.port].holder.port != kNobody,
+                          backlog(route, words), breaks_habit, ~room};
     if (cost < least) std::tie(least, best) = std::pair(cost, route);
   }
   return least_detour < backlog(best, words) * Alternative::kMinimal ? best_detour : best;

@@ -12,8 +12,8 @@ class ListedNetwork::Planner {
   std::uint32_t plan_shortest(std::uint32_t node, std::uint8_t* ports) {
     start(node);
     std::uint32_t turns = 0;
-    for (std::size_t done = 0; done < reached_.size(); ++done) {
-      const std::uint32_t router = reached_[done];
+    for (std::size_t done = 0; done != reached_.size();) {  // it grows
+      const std::uint32_t router = reached_[done++];
       reach_neighbours(router, false);
       if (router == node) continue;
       keep_cheapest(router, [&](std::uint32_t next) {
@@ -30,8 +30,8 @@ class ListedNetwork::Planner {
   // other goes up.
   void plan_up_down(std::uint32_t node, std::uint8_t* ports) {
     start(node);
-    for (std::size_t done = 0; done < reached_.size(); ++done) {
-      const std::uint32_t router = reached_[done];
+    for (std::size_t done = 0; done != reached_.size();) {  // it grows
+      const std::uint32_t router = reached_[done++];
       reach_neighbours(router, true);
       if (router == node) continue;
       keep_cheapest(router, [&](std::uint32_t next) {

@@ -74,8 +74,8 @@ TEST_F(Jobs, NoFlowStarvesWithTheOldestFirst) {
   const auto least = [&](const std::string& arbitration) {
     return results({"traffic", "apenet-plus", "--set", "topology.dims=6x4x3", "--set",
                     "router.arbitration=" + arbitration, "--pattern", "pairing", "--pairings", "4",
-                    "--load", "1.2", "--payload", "4KiB", "--warmup", "100us", "--duration", "200us",
-                    "--no-drain"})["results"][0]["flow_min_gbps"]
+                    "--load", "1.2", "--payload", "4KiB", "--warmup", "100us", "--duration",
+                    "200us", "--no-drain"})["results"][0]["flow_min_gbps"]
         .get<double>();
   };
   EXPECT_EQ(least("round-robin"), 0);

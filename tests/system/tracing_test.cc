@@ -189,9 +189,10 @@ TEST_F(Tracing, FilesAreWholeAfterARunThatEndsBadly) {
   const Words outputs{"--trace", "t.json", "--pcap", "c.pcapng"};
   results(kPair + outputs + Words{"--time-limit", "100us"}, 3);
   EXPECT_FALSE(Timeline(folder() / "t.json").named("link answer").empty());
-  results(
-      kPair + outputs + Words{"--set", "router.detours=false", "--set", "faults=[{at: 100 us, node: 0, port: x+, kind: link-down}]"},
-      1);
+  results(kPair + outputs +
+              Words{"--set", "router.detours=false", "--set",
+                    "faults=[{at: 100 us, node: 0, port: x+, kind: link-down}]"},
+          1);
   EXPECT_FALSE(Timeline(folder() / "t.json").named("start").empty());
   EXPECT_FALSE(tshark("apelink.control.kind == train", {"frame.number"}).empty());
 }
