@@ -66,7 +66,7 @@ TEST_F(Collectives, AByteOutOfPlaceOrAnOpenBarrierFailsTheRun) {
   };
   edit("sw/lib/transfer.c", "APE_COMMAND_LENGTH, transfer->length",
        "APE_COMMAND_LENGTH, transfer->length - (ape_node() == 0)");
-  edit("sw/lib/meeting.c", "distance < nodes &&", "2 * distance < nodes &&");
+  edit("sw/lib/meeting.c", "1U << ape->barrier.round <", "2U << ape->barrier.round <");
   for (const std::string& kind : kCollectiveKinds) {
     const Json run = results(command(kind, {"--sizes", "100", "--sw-dir", "sw"}), kFailed);
     EXPECT_EQ(run["results"][0]["verified"], false) << kind;
